@@ -1,0 +1,1 @@
+"""The channel_proxy service: `python -m channel_proxy`."""

@@ -1,0 +1,1 @@
+"""The kb_sync service: `python -m kb_sync`."""

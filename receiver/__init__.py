@@ -1,0 +1,1 @@
+"""The receiver service: `python -m receiver`."""

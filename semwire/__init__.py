@@ -1,0 +1,1 @@
+"""Semwire: n-ary facts over a bad link, decoded with a knowledge base as the prior."""

@@ -1,0 +1,39 @@
+"""The `semwire` command.
+
+Each module in `commands` holds one command, named `command`. It imports what is slow to load
+inside its function, so that `--help` stays quick.
+"""
+
+import importlib
+import pkgutil
+from typing import Any
+
+import click
+
+from semwire.cli import commands
+from semwire.errors import SemwireError
+
+
+class Commands(click.Group):
+    """Loads each command when it is asked for, and reports a user's mistake in one line."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SemwireError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="semwire")
+def main() -> None:
+    """Send n-ary facts over a simulated bad link, with a knowledge base as the prior."""

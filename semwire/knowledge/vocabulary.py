@@ -1,0 +1,43 @@
+"""Dense numbers for names."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Generic, TypeVar
+
+Name = TypeVar("Name", bound=Hashable)
+
+
+class Vocabulary(Generic[Name]):
+    """Numbers names from 0 in the order first seen. A name is never removed or renumbered.
+
+    The numbers are local to one process: they are never stored or sent without their names.
+
+    >>> airports = Vocabulary(["EWR", "IAH"])
+    >>> airports.add("EWR"), airports.add("LGA"), airports[1], airports.find("JFK")
+    (0, 2, 'IAH', -1)
+    """
+
+    def __init__(self, names: Iterable[Name] = ()) -> None:
+        self.names: list[Name] = list(dict.fromkeys(names))
+        self.numbers: dict[Name, int] = {name: at for at, name in enumerate(self.names)}
+
+    def add(self, name: Name) -> int:
+        number = self.numbers.setdefault(name, len(self.names))
+        if number == len(self.names):
+            self.names.append(name)
+        return number
+
+    def find(self, name: Name) -> int:
+        """Return the number of a name, or -1 for a stranger."""
+        return self.numbers.get(name, -1)
+
+    def __getitem__(self, number: int) -> Name:
+        return self.names[number]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.numbers
+
+    def __iter__(self) -> Iterator[Name]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)

@@ -1,0 +1,1 @@
+"""The transmitter service: `python -m transmitter`."""
