@@ -10,6 +10,9 @@ MAX_ARITY = 16
 MAX_NAME_LENGTH = 1024
 MAX_FACTS_PER_MESSAGE = 10_000
 
+PAIR = "semwire:pair"
+"""The built-in symmetric relation that pairs cross the link as."""
+
 
 class Relation(NamedTuple):
     """A relation name at one arity. The same name at another arity is another relation."""
