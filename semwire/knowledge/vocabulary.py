@@ -3,6 +3,9 @@
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Generic, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 Name = TypeVar("Name", bound=Hashable)
 
 
@@ -25,6 +28,9 @@ class Vocabulary(Generic[Name]):
         if number == len(self.names):
             self.names.append(name)
         return number
+
+    def add_all(self, names: Iterable[Name]) -> NDArray[np.int32]:
+        return np.fromiter(map(self.add, names), np.int32)
 
     def find(self, name: Name) -> int:
         """Return the number of a name, or -1 for a stranger."""
