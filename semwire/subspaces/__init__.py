@@ -1,0 +1,1 @@
+"""Semantic subspaces (HISR Section IV): sheaves on a hypergraph, diffusion and projection."""
