@@ -11,7 +11,23 @@ from typing import Any
 import click
 
 from semwire.cli import commands
-from semwire.errors import SemwireError
+from semwire.cli.display import printable
+from semwire.errors import (
+    InvalidInputError,
+    NotFoundError,
+    OverloadedError,
+    SemwireError,
+    TooLargeError,
+    UnavailableError,
+)
+
+EXIT_CODES = {
+    InvalidInputError: 2,
+    NotFoundError: 2,
+    TooLargeError: 2,
+    OverloadedError: 3,
+    UnavailableError: 3,
+}
 
 
 class Commands(click.Group):
@@ -30,10 +46,19 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except SemwireError as error:
-            raise click.ClickException(str(error)) from error
+            failure = click.ClickException(printable(str(error)))
+            failure.exit_code = EXIT_CODES.get(type(error), 1)
+            raise failure from error
 
 
-@click.group(cls=Commands)
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="semwire")
 def main() -> None:
-    """Send n-ary facts over a simulated bad link, with a knowledge base as the prior."""
+    """Send n-ary facts over a simulated bad link, with a knowledge base as the prior.
+
+    \b
+    Exit codes:
+      1  the work failed, or a message arrived unverified
+      2  the command or its input has a mistake
+      3  a service is not to be had now: try again
+    """

@@ -1,8 +1,15 @@
 """Options that several commands share."""
 
+import csv
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any, TypeVar
 
 import click
+
+from semwire.facts import Fact
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 home_option = click.option(
     "--home",
@@ -13,3 +20,40 @@ home_option = click.option(
     help="The folder that holds the knowledge base, the models and the received messages.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+
+INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+
+
+def _column_names(_: click.Context, __: click.Parameter, text: str | None) -> list[str] | None:
+    if text is None:
+        return None
+    names = [name.strip() for name in next(csv.reader([text], skipinitialspace=True))]
+    if not names or not all(names):
+        raise click.BadParameter("expected names between commas, such as origin,dest")
+    return names
+
+
+def table_options(command: Command) -> Command:
+    """Add `--relation` and `--columns`, which `read_facts` takes as they come."""
+    relation = click.option(
+        "--relation",
+        metavar="NAME",
+        help="Read a table with a header (CSV, TSV or JSON Lines): each row is a fact of NAME.",
+    )
+    columns = click.option(
+        "--columns",
+        metavar="A,B,…",
+        callback=_column_names,
+        help="The table's columns that make a fact, in order.  [default: all]",
+    )
+    return relation(columns(command))
+
+
+def typed_fact(words: Sequence[str]) -> Fact:
+    """Make a fact of a relation and its entities as typed, where `?` is a gap.
+
+    >>> print(typed_fact(["flight", "UA", "?"]).entities)
+    ('UA', None)
+    """
+    relation, *entities = (word.strip() for word in words)
+    return Fact.checked(relation, [None if word == "?" else word for word in entities])

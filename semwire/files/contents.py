@@ -1,0 +1,63 @@
+"""What the readers return."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+from semwire.facts import Fact, Relation
+from semwire.wording import counted
+
+Roles = Mapping[Relation, tuple[str, ...]]
+"""For each relation that has them, the names of its positions."""
+
+
+@dataclass(frozen=True)
+class FactFile:
+    """A file's facts in its order, repeats included. An empty cell is a gap."""
+
+    facts: list[Fact]
+    roles: dict[Relation, tuple[str, ...]] = field(default_factory=dict)
+    names: list[str] = field(default_factory=list)  # Declared, but in none of the facts.
+    notes: list[str] = field(default_factory=list)
+
+    def gapless(self) -> Self:
+        """Keep the facts that a knowledge base can store, and only the names of the others."""
+        partial = [fact for fact in self.facts if None in fact.entities]
+        if not partial:
+            return self
+        names = [name for fact in partial for name in fact.entities if name]
+        return replace(
+            self,
+            facts=[fact for fact in self.facts if None not in fact.entities],
+            names=list(dict.fromkeys([*self.names, *names])),
+            notes=[
+                *self.notes,
+                f"Kept only the names from {counted(len(partial), 'row')} with an empty cell, "
+                f"such as {partial[0]}.",
+            ],
+        )
+
+
+@dataclass(frozen=True)
+class GroupFile:
+    """A file's groups in its order, each with distinct members."""
+
+    groups: list[tuple[str, ...]]
+    notes: list[str] = field(default_factory=list)
+
+
+class Pair(NamedTuple):
+    """Two entities that were seen together: how many times, and how surely."""
+
+    first: str
+    second: str
+    times: int = 1
+    confidence: float = 1.0
+
+
+@dataclass(frozen=True)
+class PairFile:
+    """A file's pairs in its order."""
+
+    pairs: list[Pair]
+    notes: list[str] = field(default_factory=list)
