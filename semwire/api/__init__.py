@@ -1,0 +1,1 @@
+"""Requests and answers, as REST, gRPC, the client and the command line all see them."""

@@ -1,0 +1,1 @@
+"""Stubs that scripts/generate_stubs.py generates from proto/."""
