@@ -58,17 +58,20 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[sql.Connection]:
+    def writing(self, *, lengthy: bool = False) -> Iterator[sql.Connection]:
         """A transaction that is on disk once the block ends.
 
         The writers of a schema take turns, across machines too. Each thus sees all that was written
         before it, and a number that it draws is committed before a higher one is drawn.
+        PostgreSQL takes the turn away from a writer that falls silent, unless it is `lengthy`.
         """
         with self._writer, self._connection() as connection:
             if self._is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
                 connection.exec_driver_sql("BEGIN")
+                if lengthy:
+                    connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
                 _wait_for_turn(connection, self._schema.name)
             yield connection
             connection.commit()

@@ -1,4 +1,4 @@
-"""The durable log of a knowledge base: deltas and models go in, and updates for replicas come out."""
+"""The durable log: deltas and models go in, and updates for replicas come out."""
 
 import secrets
 import socket

@@ -1,4 +1,4 @@
-"""A delta in columns: the form in which it is stored, sent, and applied without a loop in Python."""
+"""A delta in columns: the form in which it is stored, sent, and applied in bulk."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
