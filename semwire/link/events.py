@@ -9,7 +9,8 @@ from semwire.errors import InvalidInputError
 from semwire.facts import MAX_FACTS_PER_MESSAGE
 
 MAX_FRAME_SYMBOLS = 256
-MAX_STREAM_SYMBOLS = 8192
+MAX_STREAM_SYMBOLS = 2**14
+MAX_MESSAGE_SYMBOLS = 2**24
 MAX_QUANTIZE_BITS = 8
 MAX_AMPLITUDE = 1e12
 

@@ -1,0 +1,1 @@
+"""The simulated radio channel: one impairment a file, applied in order by `Channel`."""

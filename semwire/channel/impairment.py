@@ -1,0 +1,17 @@
+"""The interface of one fault of the channel."""
+
+from typing import Protocol
+
+from numpy.random import Generator
+
+from semwire.link.events import Frame
+
+
+class Impairment(Protocol):
+    def apply(self, frame: Frame, rng: Generator) -> Frame | None:
+        """Return the frame as it leaves this stage, or None to drop it.
+
+        A stage tells the receiver what it did through the frame's `gains`, `noise_variance` and
+        `quantize_bits`, and draws all its randomness from `rng`.
+        """
+        ...
