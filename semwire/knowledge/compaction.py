@@ -4,8 +4,9 @@ import sqlalchemy as sql
 
 from semwire.facts import Fact
 from semwire.knowledge.history import HAS_KEY, STAMP, Stamp, key_of
-from semwire.knowledge.log import Log
+from semwire.knowledge.log import Log, holds
 from semwire.knowledge.packed import PackedDelta
+from semwire.knowledge.replica import Replica
 from semwire.knowledge.tables import entries, history, snapshots
 
 ENTRIES_KEPT = 10_000
@@ -20,12 +21,13 @@ def versions_since_snapshot(log: Log) -> int:
     return log.head().number - number
 
 
-def take_snapshot(log: Log, entries_kept: int = ENTRIES_KEPT) -> None:
-    """Store the whole knowledge base as one change, and drop the old entries that it replaces."""
-    replica = log.replica(kinds=())
+def take_snapshot(log: Log, replica: Replica, entries_kept: int = ENTRIES_KEPT) -> None:
+    """Store a replica of the log as one change, and drop the old entries that this replaces."""
     assert replica.version is not None
     number, change = replica.version.number, PackedDelta.snapshot(replica.knowledge).to_bytes()
     with log.database.writing() as connection:
+        if not holds(connection, replica.version):
+            return
         if number > connection.execute(_SNAPSHOT_NUMBER).scalar_one():
             connection.execute(snapshots.delete())
             connection.execute(snapshots.insert(), {"number": number, "change": change})

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
+from semwire.errors import ConflictError
 from semwire.knowledge.history import Span, Stamp, summary_of
 
 _BRANCHES = 16
@@ -72,7 +73,10 @@ def _lacking(held: list[Stamp], offered: list[Stamp]) -> list[Stamp]:
 
 
 def _copy(stamps: list[Stamp], source: Site, target: Site) -> int:
-    stamps = sorted(stamps)
-    for start in range(0, len(stamps), _DELTAS_AT_ONCE):
-        target.merge(source.fetch(stamps[start : start + _DELTAS_AT_ONCE]))
-    return len(stamps)
+    stamps, copied = sorted(stamps), 0
+    while copied < len(stamps):
+        if not (packed := source.fetch(stamps[copied : copied + _DELTAS_AT_ONCE])):
+            raise ConflictError("a site's log was replaced during the exchange: run it again")
+        target.merge(packed)
+        copied += len(packed)
+    return copied

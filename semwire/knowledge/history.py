@@ -16,6 +16,7 @@ from semwire.knowledge.packed import PackedDelta
 from semwire.knowledge.tables import history
 
 END_OF_TIME = 1 << 62
+_BYTES_AT_ONCE = 1 << 24
 
 
 class Stamp(NamedTuple):
@@ -74,11 +75,20 @@ class History:
             return sorted((Stamp(*row) for row in connection.execute(query)), reverse=True)
 
     def fetch(self, stamps: Sequence[Stamp]) -> dict[Stamp, bytes]:
-        """The packed deltas with these stamps' keys, each under the stamp that it has now."""
+        """The packed deltas for as many of these stamps, from the first, as make a fair load.
+
+        Each comes under the stamp that it has now.
+        """
         query = sql.select(*STAMP, history.c.delta).where(HAS_KEY)
+        packed, size = {}, 0
         with self._database.reading() as connection:
-            rows = [row for stamp in stamps for row in connection.execute(query, key_of(stamp))]
-        return {Stamp(*stamp): packed for *stamp, packed in rows}
+            for stamp in stamps:
+                for *current, blob in connection.execute(query, key_of(stamp)):
+                    packed[Stamp(*current)] = blob
+                    size += len(blob)
+                if size > _BYTES_AT_ONCE:
+                    break
+        return packed
 
     def merge(self, packed: Mapping[Stamp, bytes]) -> None:
         """Take in deltas from another site, as if each had arrived at the time of its stamp.

@@ -93,7 +93,7 @@ class Log:
             published = sql.select(models.c.kind, models.c.model)
             if kinds is not None:
                 published = published.where(models.c.kind.in_(kinds))
-            if version and _holds(connection, head, version):
+            if version and holds(connection, version):
                 reset, start, changes = False, version.number, []
                 published = published.where(models.c.number > start)
             elif snapshot := connection.execute(sql.select(snapshots)).first():
@@ -125,8 +125,6 @@ def add_entry(connection: sql.Connection, change: bytes | None) -> Version:
     return version
 
 
-def _holds(connection: sql.Connection, head: Version, version: Version) -> bool:
-    if not 0 <= version.number <= head.number:
-        return False
+def holds(connection: sql.Connection, version: Version) -> bool:
     stored = connection.execute(_VERSIONS.where(entries.c.number == version.number)).first()
     return stored is not None and Version(*stored) == version

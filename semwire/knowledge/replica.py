@@ -1,5 +1,6 @@
 """A copy of the knowledge base and its models at one version, and the updates that advance it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
@@ -22,11 +23,9 @@ class Version(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        try:
-            log, number, tag = text.split(".")
-            return cls(log, int(number), tag)
-        except ValueError:
-            raise InvalidInputError(f"{text[:60]!r} is not a knowledge base version") from None
+        if not (parts := re.fullmatch(r"([0-9a-f]+)\.([0-9]{1,18})\.([0-9a-f]+)", text)):
+            raise InvalidInputError(f"{text[:60]!r} is not a knowledge base version")
+        return cls(parts[1], int(parts[2]), parts[3])
 
     def covers(self, other: "Version") -> bool:
         """Whether this is `other`, or a later version of the same log."""

@@ -61,7 +61,7 @@ def test_any_order_of_the_same_deltas_gives_the_same_digest(in_order, data):
         for stamp, blob in data.draw(st.permutations(stamped + stamped[:2])):
             History(shuffled).merge({stamp: blob})
             if data.draw(st.booleans()):
-                take_snapshot(shuffled, entries_kept=1)
+                take_snapshot(shuffled, shuffled.replica(), entries_kept=1)
                 prune_history(shuffled)
             follower.apply(shuffled.since(follower.version))
             assert follower.digest == shuffled.replica().digest

@@ -97,7 +97,7 @@ def test_a_replica_far_behind_starts_from_the_snapshot(log):
         near = log.replica()
         log.append(Delta.of([Fact("count", (str(n),))], roles=ROLES))
     digest = log.replica().digest
-    take_snapshot(log, entries_kept=2)
+    take_snapshot(log, log.replica(), entries_kept=2)
 
     assert versions_since_snapshot(log) == 0
     for replica, reset in ((near, False), (far, True)):

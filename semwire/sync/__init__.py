@@ -1,0 +1,1 @@
+"""The knowledge base across a network: following a log, and exchanging deltas with a far site."""
