@@ -18,11 +18,14 @@ class Home:
     """Nothing in a home names its own path, so it can be copied or moved.
 
     With a PostgreSQL URL, by default `SEMWIRE_DATABASE_URL`, the data is kept there instead.
+    An empty URL means the home's own files.
     """
 
     def __init__(self, path: str | os.PathLike[str], database_url: str | None = None) -> None:
         self.path = Path(path).expanduser()
-        self._shared_url = database_url or os.environ.get("SEMWIRE_DATABASE_URL")
+        self._shared_url = (
+            os.getenv("SEMWIRE_DATABASE_URL") if database_url is None else database_url
+        )
 
     @property
     def endpoints(self) -> Path:

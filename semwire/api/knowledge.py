@@ -34,7 +34,7 @@ class DeltaRequest(Body):
 
     add: list[FactBody] = Field(default=[], max_length=MAX_ITEMS_PER_DELTA)
     remove: list[FactBody] = Field(default=[], max_length=MAX_ITEMS_PER_DELTA)
-    id: str | None = Field(default=None, pattern=r"^[^\x00-\x1f]+$", max_length=256)
+    id: str | None = Field(default=None, description="A retry with the same id applies once.")
     names: list[Name] = Field(default=[], max_length=MAX_ITEMS_PER_DELTA)
     roles: list[RoleNames] = Field(default=[], max_length=MAX_ITEMS_PER_DELTA)
     aliases: list[Alias] = Field(default=[], max_length=MAX_ITEMS_PER_DELTA)

@@ -16,6 +16,7 @@ from semwire.knowledge.packed import PackedDelta
 from semwire.knowledge.tables import history
 
 END_OF_TIME = 1 << 62
+_LATEST_CLOCK = 1 << 57  # In the year 6536, which leaves room for later stamps.
 _BYTES_AT_ONCE = 1 << 24
 
 
@@ -69,10 +70,15 @@ class History:
         with self._database.reading() as connection:
             return [summary_of(_stamps_in(connection, span)) for span in spans]
 
-    def latest(self, count: int) -> list[Stamp]:
-        query = sql.select(*STAMP).order_by(history.c.clock.desc()).limit(count)
+    def latest(self, count: int) -> list[tuple[Stamp, str, PackedDelta]]:
+        """The newest deltas first, each with its stamp and the version that first held it."""
+        query = sql.select(*STAMP, history.c.version, history.c.delta)
         with self._database.reading() as connection:
-            return sorted((Stamp(*row) for row in connection.execute(query)), reverse=True)
+            rows = connection.execute(query.order_by(history.c.clock.desc()).limit(count))
+            return [
+                (Stamp(*stamp), version, PackedDelta.from_bytes(packed))
+                for *stamp, version, packed in rows
+            ]
 
     def fetch(self, stamps: Sequence[Stamp]) -> dict[Stamp, bytes]:
         """The packed deltas for as many of these stamps, from the first, as make a fair load.
@@ -147,7 +153,7 @@ def _in_order(deltas: Mapping[Stamp, Delta]) -> Delta:
 def _checked(stamp: Stamp, packed: bytes) -> Delta:
     """Unpack a delta from outside, which must not be able to stop the replicas that apply it."""
     try:
-        if not 0 <= stamp.clock < END_OF_TIME // 2:
+        if not 0 <= stamp.clock < _LATEST_CLOCK:
             raise InvalidInputError("its clock is out of range")
         delta = PackedDelta.from_bytes(packed).unpacked()
         for fact in chain(delta.add, delta.remove):

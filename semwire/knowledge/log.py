@@ -7,13 +7,15 @@ from collections.abc import Collection, Mapping
 
 import sqlalchemy as sql
 
-from semwire.errors import ConflictError
+from semwire.errors import ConflictError, InvalidInputError
 from semwire.knowledge.base import KnowledgeBase
 from semwire.knowledge.database import Database
 from semwire.knowledge.delta import Delta
 from semwire.knowledge.packed import PackedDelta
 from semwire.knowledge.replica import Replica, Update, Version
 from semwire.knowledge.tables import SCHEMA, entries, history, models, snapshots
+
+MAX_ID_LENGTH = 256
 
 _VERSIONS = sql.select(entries.c.log, entries.c.number, entries.c.tag)
 _HEAD = _VERSIONS.order_by(entries.c.number.desc()).limit(1)
@@ -47,7 +49,9 @@ class Log:
         Its stamp is a hybrid logical clock: the time in microseconds, or if the log holds a stamp
         as late as that, the next after it. So it follows all that this site has seen.
         """
-        id = id or secrets.token_hex(16)
+        id = secrets.token_hex(16) if id is None else id
+        if not (0 < len(id) <= MAX_ID_LENGTH and id.isprintable()):
+            raise InvalidInputError(f"a delta's id has 1 to {MAX_ID_LENGTH} printable characters")
         packed, fingerprint = PackedDelta.of(delta).to_bytes(), delta.fingerprint
         with self.database.writing() as connection:
             receipts = dict(connection.execute(_RECEIPTS, {"id": id}).all())

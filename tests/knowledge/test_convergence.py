@@ -115,7 +115,7 @@ def test_sites_exchange_only_what_differs():
 def test_a_removal_outranks_what_it_saw_even_if_that_came_from_a_fast_clock():
     added = Delta.of(FACTS)
     with memory_log() as here, memory_log() as there:
-        History(here).merge({Stamp(1 << 60, "future", "x", added.fingerprint): packed(added)})
+        History(here).merge({Stamp(1 << 56, "future", "x", added.fingerprint): packed(added)})
         here.append(Delta(remove=set(FACTS)))
         converge(History(here), History(there))
         assert len(there.load()) == 0
