@@ -126,7 +126,7 @@ class Database:
         if _formats.name not in _table_names(connection):
             return None
         query = sql.select(_formats.c.version).where(_formats.c.name == self._schema.name)
-        return connection.scalar(query)
+        return connection.execute(query).scalar_one_or_none()
 
     def _damaged(self, cause: object) -> FormatError:
         return FormatError(f"the database {self._name} is damaged ({cause}): restore a backup")

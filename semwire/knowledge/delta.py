@@ -61,9 +61,13 @@ class Delta:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of what the delta says, in whatever order it was said."""
-        parts = [self.add.items(), self.remove, self.names, self.relations]
-        parts += [self.roles.items(), self.aliases.items()]
-        return hashlib.sha256(json.dumps(list(map(sorted, parts))).encode()).hexdigest()[:32]
+        added = (  # Text sorts several times faster than facts, and no name holds a NUL.
+            "\0".join([str(count), relation, *filter(None, entities)])
+            for (relation, entities), count in self.add.items()
+        )
+        declared = self.names, self.relations, self.roles.items(), self.aliases.items()
+        parts = [sorted(part) for part in (added, self.remove, *declared)]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
     def __or__(self, other: "Delta") -> "Delta":
         """Unite two copies of one delta, of which compaction may have left different parts."""

@@ -64,6 +64,6 @@ def _hash_each(values: Iterable[object]) -> Hashes:
 
 def _mix(bits: Hashes) -> Hashes:
     """The SplitMix64 finalizer: every bit of the input reaches every bit of the output."""
-    bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> 31)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))

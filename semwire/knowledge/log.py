@@ -84,7 +84,8 @@ class Log:
 
     def model(self, kind: str) -> bytes | None:
         with self.database.reading() as connection:
-            return connection.scalar(sql.select(models.c.model).where(models.c.kind == kind))
+            query = sql.select(models.c.model).where(models.c.kind == kind)
+            return connection.execute(query).scalar_one_or_none()
 
     def since(self, version: Version | None, kinds: Collection[str] | None = None) -> Update:
         """What a replica at `version` lacks, with the models of some kinds or by default of all.

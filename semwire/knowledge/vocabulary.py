@@ -1,6 +1,7 @@
 """Dense numbers for names."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from itertools import count
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -30,7 +31,12 @@ class Vocabulary(Generic[Name]):
         return number
 
     def add_all(self, names: Iterable[Name]) -> NDArray[np.int32]:
-        return np.fromiter(map(self.add, names), np.int32)
+        """Return the number of each name, like `add` but in bulk."""
+        listed = list(names)
+        strangers = [name for name in dict.fromkeys(listed) if name not in self.numbers]
+        self.numbers.update(zip(strangers, count(len(self.names))))
+        self.names.extend(strangers)
+        return np.fromiter(map(self.numbers.__getitem__, listed), np.int32, len(listed))
 
     def find(self, name: Name) -> int:
         """Return the number of a name, or -1 for a stranger."""

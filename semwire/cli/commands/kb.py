@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
@@ -154,11 +155,10 @@ def export(format: str, home: Path) -> None:
         knowledge = log.load()
     counts = enumerate(knowledge.table.counts.tolist())
     facts = (knowledge.fact(row) for row, count in counts for _ in range(count))
-    output = click.get_text_stream("stdout")
     if format == "hif":
-        output.write(hif_text(facts, knowledge.roles))
+        sys.stdout.write(hif_text(facts, knowledge.roles))
     else:
-        output.writelines(f"{json.dumps(fact._asdict())}\n" for fact in facts)
+        sys.stdout.writelines(f"{json.dumps(fact._asdict())}\n" for fact in facts)
 
 
 @command.command()
