@@ -6,11 +6,14 @@ as markup or as a terminal's escape codes. `rich` is imported on use, to keep `-
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from semwire.facts import Fact
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -72,6 +75,28 @@ def print_table(
     if not console.is_terminal:
         console.width = UNLIMITED_WIDTH
     console.print(table)
+
+
+def print_facts(rows: Iterable[tuple[Fact, Sequence[str], Mapping[str, str]]]) -> None:
+    """Print facts under their roles' names, with remarks. Each run of a relation is a table."""
+    for number, (relation, run) in enumerate(groupby(rows, key=lambda row: row[0].signature)):
+        facts, roles, remarks = zip(*run, strict=True)
+        headers = roles[0] or [str(at + 1) for at in range(relation.arity)]
+        if number:
+            say()
+        print_table(
+            ["relation", *headers, *remarks[0]],
+            (
+                [relation.name, *(name or "?" for name in fact.entities), *said.values()]
+                for fact, said in zip(facts, remarks, strict=True)
+            ),
+        )
+
+
+def print_lines(rows: Iterable[Sequence[str]]) -> None:
+    """Print tab-separated lines for another command to read."""
+    for row in rows:
+        click.echo("\t".join(printable(cell).replace("\n", r"\n") for cell in row))
 
 
 class Bar:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from semwire.facts import Fact, Relation
+from semwire.files.columns import folded
 from semwire.wording import counted
 
 Roles = Mapping[Relation, tuple[str, ...]]
@@ -35,6 +36,28 @@ class FactFile:
                 f"Kept only the names from {counted(len(partial), 'row')} with an empty cell, "
                 f"such as {partial[0]}.",
             ],
+        )
+
+    def aligned(self, known: Roles) -> Self:
+        """Put columns in the order of a known relation that has the same ones in another order."""
+        orders = {}
+        for relation, roles in self.roles.items():
+            ours, theirs = [*map(folded, roles)], [*map(folded, known.get(relation, ()))]
+            if ours != theirs and sorted(ours) == sorted(set(theirs)):
+                orders[relation] = [ours.index(role) for role in theirs]
+        if not orders:
+            return self
+
+        def reordered(fact: Fact) -> Fact:
+            order = orders.get(fact.signature, range(len(fact.entities)))
+            return Fact(fact.relation, tuple(fact.entities[at] for at in order))
+
+        said = [f"{relation.name}({', '.join(known[relation])})" for relation in orders]
+        return replace(
+            self,
+            facts=[*map(reordered, self.facts)],
+            roles=self.roles | {relation: known[relation] for relation in orders},
+            notes=[*self.notes, f"Put the columns in their known order: {', '.join(said)}."],
         )
 
 

@@ -63,7 +63,11 @@ def _one_fact_a_line(source: Source) -> FactFile:
             entities = tuple(None if name == GAP else name for name in entities)
         facts.append(Fact(relation, entities))
     if _starts_with_header(facts):
-        raise source.error(f"the first line looks like a header. {TABLE_HINT}")
+        doubt = "looks like a header, since none of its words comes again"
+        if source.suffix in {".csv", ".tsv"}:
+            advice = f"{TABLE_HINT} If it is a fact, name the file .txt."
+            raise source.error(f"the first line {doubt}. {advice}")
+        source.remark(f"read as a fact, though it {doubt} (for a table, give --relation)", 1)
     return FactFile(facts, notes=source.notes)
 
 

@@ -65,6 +65,12 @@ class Source:
         except csv.Error as error:
             raise self.error(f"a quote is misplaced or never closed ({error})", start) from error
 
+    def replace(self, old: str, new: str, remark: str) -> None:
+        """Mend the text, and remark on each line that changes."""
+        if old in self.text:
+            self._remarks[remark] += [line for line, text in self.lines() if old in text]
+            self.text = self.text.replace(old, new)
+
     def json(self, text: str, line: int = 1, **options: Any) -> Any:
         """Parse a part of the file that starts on the given line."""
         try:
@@ -90,7 +96,11 @@ class Source:
 
     @property
     def notes(self) -> list[str]:
-        return [f"{self.label}, {_listed(lines)}: {what}." for what, lines in self._remarks.items()]
+        return [
+            f"{self.label}, {_listed(lines)}: {what}."
+            for what, lines in self._remarks.items()
+            if lines
+        ]
 
     def _bytes(self) -> bytes:
         opener: Any = gzip.open if self.path.suffix.lower() == ".gz" else open

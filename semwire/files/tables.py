@@ -3,7 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile, islice
+from itertools import dropwhile
 from typing import NamedTuple
 
 from semwire.errors import InvalidInputError
@@ -13,7 +13,7 @@ from semwire.files.contents import FactFile
 from semwire.files.source import Row, Source
 
 SEPARATORS = "\t,;|"
-ROWS_INSPECTED = 100
+LINES_INSPECTED = 100
 TOTALS = {"total", "totals", "grand total", "sum"}
 
 
@@ -29,6 +29,7 @@ def table_in(source: Source, relation: str, columns: Sequence[str] | None) -> Fa
     """Make a fact of each row below the header, from the given columns or else all named ones."""
     if not source.text.strip():
         return FactFile([])
+    source.replace("\N{NO-BREAK SPACE}", " ", "read a no-break space as a space")
     header = _header_with(columns, source) if columns else _likeliest_header(source)
     roles = role_names(columns or header.cells, source)
     positions = [position_of(role, header.cells, source, header.line) for role in roles]
@@ -65,16 +66,15 @@ def _rows(source: Source, separator: str) -> Iterator[Row]:
 
 def _first_rows(source: Source, separator: str) -> list[Row]:
     """Cut the top of the file into rows on trial, overlooking the quotes that do not fit."""
-    lines = [text for _, text in islice(source.lines(), ROWS_INSPECTED)]
-    numbers = [number for number, _ in islice(source.lines(), ROWS_INSPECTED)]
+    lines = source.text.split("\n", LINES_INSPECTED)[:LINES_INSPECTED]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows, start = [], 0
+    rows, start = [], 1
     try:
         for cells in reader:
-            rows.append((numbers[start], cells))
-            start = reader.line_num
+            rows.append((start, cells))
+            start = reader.line_num + 1
     except csv.Error as error:
-        raise source.error(str(error), numbers[start]) from error
+        raise source.error(str(error), start) from error
     return [(line, cells) for line, cells in rows if _filled(cells)]
 
 
@@ -90,8 +90,8 @@ def _header_with(columns: Sequence[str], source: Source) -> Header:
         for separator in SEPARATORS
         for line, cells in _first_rows(source, separator)
     ]
-    best = max(headers, key=matches)
-    return best if matches(best) else _likeliest_header(source)
+    best = max(headers, key=matches, default=None)
+    return best if best and matches(best) else _likeliest_header(source)
 
 
 def _likeliest_header(source: Source) -> Header:
@@ -99,11 +99,9 @@ def _likeliest_header(source: Source) -> Header:
     separator = likeliest_separator(source)
     rows = _first_rows(source, separator)
     if not rows:
-        raise source.error("it holds only separators")
+        raise source.error(f"there is no header in its first {LINES_INSPECTED} lines")
     widths = Counter(len(cells) for _, cells in rows)
     usual = max(widths, key=lambda width: (widths[width], width))
-    if len(rows[0][1]) == 1 == usual and source.suffix != ".tsv":
-        separator = ","
     width = max(_filled(cells) for _, cells in rows if len(cells) == usual)
     line, cells = next(dropwhile(lambda row: _filled(row[1]) < min(width, 2), rows))
     is_index = not cells[0].strip()  # pandas and R write row numbers under no name.

@@ -9,17 +9,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from semwire.facts import Fact, Relation
-from semwire.files import read_facts
+from semwire.files import read_aliases, read_facts
 
 FOLDER = Path(__file__).parent
 
 
 class Sample(NamedTuple):
-    """Facts for a knowledge base, later facts to send, and the names of their positions."""
+    """Facts for a knowledge base, later facts to send, and the names of positions and aliases."""
 
     known: list[Fact]
     held_out: list[Fact]
     roles: dict[Relation, tuple[str, ...]]
+    aliases: dict[str, str]
 
 
 def flights() -> Sample:
@@ -28,7 +29,8 @@ def flights() -> Sample:
     >>> print(flights().known[0])
     flight(UA, UA1545, EWR, IAH, N14228)
     """
-    return _sample("flight", "flights-known.csv.gz", "flights-held-out.csv.gz")
+    sample = _sample("flight", "flights-known.csv.gz", "flights-held-out.csv.gz")
+    return sample._replace(aliases=read_aliases(FOLDER / "flights-aliases.tsv"))
 
 
 def crew() -> Sample:
@@ -42,4 +44,4 @@ def crew() -> Sample:
 
 def _sample(relation: str, known: str, held_out: str) -> Sample:
     first, later = (read_facts(FOLDER / name, relation) for name in (known, held_out))
-    return Sample(first.facts, later.facts, first.roles)
+    return Sample(first.facts, later.facts, first.roles, {})
