@@ -18,6 +18,8 @@ from semwire.facts import Fact
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+    from semwire.api.messages import ArrivedFact
+
 CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 NUMBER = re.compile(r"[-+]?[\d,.]*\d ?[%x×]?|")
 UNLIMITED_WIDTH = 100_000
@@ -91,6 +93,25 @@ def print_facts(rows: Iterable[tuple[Fact, Sequence[str], Mapping[str, str]]]) -
                 for fact, said in zip(facts, remarks, strict=True)
             ),
         )
+
+
+def print_arrived(facts: Sequence["ArrivedFact"]) -> None:
+    """Print received facts. A name that the receiver only inferred says so in its cell."""
+
+    def marked(arrived: "ArrivedFact") -> Fact:
+        guess = f" (guess, {arrived.probability or 0:.0%})"
+        slots = enumerate(arrived.entities)
+        names = (f"{name}{guess}" if at in arrived.inferred else name for at, name in slots)
+        return Fact(arrived.relation, tuple(names))
+
+    print_facts(
+        (
+            marked(fact),
+            fact.roles,
+            {"confidence": "lost" if fact.lost else f"{fact.confidence:.3f}"},
+        )
+        for fact in facts
+    )
 
 
 def print_lines(rows: Iterable[Sequence[str]]) -> None:
