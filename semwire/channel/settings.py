@@ -17,7 +17,10 @@ class ChannelSettings(BaseModel):
     coherence: int = Field(1, ge=1, le=2**20, description="Complex symbols that share a fade.")
     loss: float = Field(0, ge=0, le=1, description="The share of frames that are dropped.")
     burst_length: float | None = Field(
-        None, ge=1, le=2**20, description="Mean frames in a run of losses. Null is independent loss."
+        None,
+        ge=1,
+        le=2**20,
+        description="Mean frames in a run of losses. Null is independent loss.",
     )
     quantize_bits: int | None = Field(None, ge=1, le=MAX_QUANTIZE_BITS)
     seed: int | None = Field(None, ge=0, lt=2**63, description="Null is fresh randomness.")

@@ -35,6 +35,15 @@ class Predictor(Protocol):
     @property
     def knowledge(self) -> KnowledgeBase: ...
 
+    @property
+    def revision(self) -> int:
+        """Grows whenever an answer may have changed."""
+        ...
+
+    def relation_probabilities(self) -> Floats:
+        """(relations,): how likely a fact is to be of each."""
+        ...
+
     def predict(self, queries: Queries, limit: int) -> Prediction:
         """List at most `limit` entities a query: fewer, where the others are about equal."""
         ...

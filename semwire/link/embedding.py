@@ -1,0 +1,63 @@
+"""The hyperedge embedding (HISR Eqs. 5 and 35): a sum of role-bound rows, with power 1.
+
+    h = a_0 m(salt) ∘ c(r) + Σ_p a_p m(salt, r, v_1 … v_{p-1}) ∘ c(v_p)
+
+c is a codebook row, a_p² a role's share of the power, and m a vector of signs hashed from all that
+comes before the slot, so that a wrong word spoils every term after it. The salt hashes the message
+id and the item's number. It also picks the column at which the rows start.
+"""
+
+import numpy as np
+
+from semwire.arrays import Floats, Ints, kernel
+from semwire.link.codebook import PERIOD
+from semwire.link.lexicon import HASHED, Tables
+from semwire.link.splitmix import absorb, draw
+
+
+@kernel
+def column_of(offset: int, salt: np.uint64, learned_symbols: int) -> int:
+    """The codebook column that symbol `offset` of an embedding reads."""
+    if offset < learned_symbols:
+        return PERIOD + offset
+    return (offset + int(salt % np.uint64(PERIOD))) % PERIOD
+
+
+@kernel
+def weight_of(offset: int, state: np.uint64, learned_symbols: int, amplitudes: Floats) -> float:
+    """One entry of a_p·m, for the role with these amplitudes after words that hash to `state`."""
+    if offset < learned_symbols:
+        return float(amplitudes[offset])
+    bit = (draw(state, 1 + offset // 64) >> np.uint64(offset % 64)) & np.uint64(1)
+    return float(amplitudes[HASHED]) * (1.0 - 2.0 * float(bit))
+
+
+@kernel
+def prefix_hashes(tables: Tables, tokens: Ints, salts: Ints) -> Ints:
+    """(items, MAX_WORDS + 1): the hash of what precedes each depth. The last hashes it all."""
+    states = np.empty((len(tokens), tokens.shape[1] + 1), np.uint64)
+    for item in range(len(tokens)):
+        states[item, 0] = salts[item]
+        state = absorb(salts[item], tables.relation_keys[tokens[item, 0]])
+        for depth in range(1, states.shape[1]):
+            states[item, depth] = state
+            if depth <= tables.arities[tokens[item, 0]]:
+                state = absorb(state, tables.word_keys[tokens[item, depth]])
+    return states
+
+
+@kernel
+def embed(tables: Tables, tokens: Ints, states: Ints, items: Ints, offsets: Ints) -> Floats:
+    """Symbol `offsets[i]` of the embedding of `items[i]`, for each i."""
+    symbols = np.zeros(len(items))
+    for i in range(len(items)):
+        item, offset = items[i], offsets[i]
+        relation = tokens[item, 0]
+        learned = tables.learned_symbols[relation]
+        column = column_of(offset, states[item, 0], learned)
+        for depth in range(1 + tables.arities[relation]):
+            rows = tables.word_rows if depth else tables.relation_rows
+            amplitudes = tables.amplitudes[relation, depth]
+            weight = weight_of(offset, states[item, depth], learned, amplitudes)
+            symbols[i] += weight * rows[tokens[item, depth], column]
+    return symbols

@@ -1,0 +1,127 @@
+"""The prior, cached by prefix in arrays that the search kernel can read."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from semwire.arrays import Floats, Ints, kernel, with_room
+from semwire.inference.prediction import Prediction
+from semwire.link.sources import Source, ranked
+from semwire.link.words import MAX_WORDS
+
+ROOT = 0
+MAX_EDGES = 2**23  # About 100 MB.
+
+
+class Nodes(NamedTuple):
+    """A node is a prefix of a phrase. Its edges are the listed tokens that may come next."""
+
+    branches: Ints  # (nodes - 1,) sorted: the `branch` that leads to each node but the root
+    children: Ints  # (nodes - 1,): the node that it leads to
+    starts: Ints  # (nodes + 1,): node n has edges starts[n]:starts[n + 1], the likeliest first
+    rest: Floats  # (nodes,): the probability of all unlisted tokens together
+    tokens: Ints  # (edges,)
+    log_probabilities: Floats  # (edges,)
+    tails: Floats  # (edges,): the probability of this token or any less likely one
+
+
+@kernel
+def branch(node: int, token: int) -> int:
+    return node << 32 | token
+
+
+@kernel
+def child_of(nodes: Nodes, wanted: int) -> int:
+    """The node that a branch leads to, or -1 if it has not been grown."""
+    low, high = 0, len(nodes.branches)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if nodes.branches[middle] < wanted else (low, middle)
+    found = low < len(nodes.branches) and nodes.branches[low] == wanted
+    return int(nodes.children[low]) if found else -1
+
+
+class PrefixTree:
+    """Grows where the search asks it to, many nodes to one call of the prior."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.clear()
+
+    def clear(self) -> None:
+        self._size = 0
+        self._prefixes = np.zeros((1, MAX_WORDS), np.int32)
+        self._lengths = np.zeros(1, np.int64)
+        integers, floats = np.zeros(0, np.int64), np.zeros(0, np.float32)
+        starts, tokens = np.zeros(1, np.int64), np.zeros(0, np.int32)
+        self.nodes = Nodes(integers, integers, starts, floats, tokens, floats, floats)
+        self._append(ranked(self.source.relation_probabilities()))
+
+    @property
+    def is_full(self) -> bool:
+        return bool(self.nodes.starts[self._size] > MAX_EDGES)
+
+    def grow(self, branches: Ints) -> None:
+        """Add the nodes that these sorted, distinct branches lead to."""
+        parents, tokens = np.divmod(branches, 2**32)
+        children = self._size + np.arange(len(branches))
+        prefixes, lengths = self._prefixes[parents], self._lengths[parents] + 1
+        prefixes[np.arange(len(branches)), lengths - 1] = tokens
+        self._append(self.source.next_words(prefixes, lengths))
+        self._prefixes = with_room(self._prefixes, self._size)
+        self._lengths = with_room(self._lengths, self._size)
+        self._prefixes[children], self._lengths[children] = prefixes, lengths
+        places = np.searchsorted(self.nodes.branches, branches)
+        self.nodes = self.nodes._replace(
+            branches=np.insert(self.nodes.branches, places, branches),
+            children=np.insert(self.nodes.children, places, children),
+        )
+
+    def grow_likeliest(self, probability: float, limit: int) -> None:
+        """From the bare root, grow up to `limit` prefixes that are at least this probable."""
+        arities = self.source.lexicon.tables.arities
+        first, masses = ROOT, np.ones(1)
+        while first < self._size < limit and not self.is_full:
+            starts = self.nodes.starts[first : self._size + 1]
+            parents = np.repeat(np.arange(first, self._size), np.diff(starts))
+            tokens = self.nodes.tokens[starts[0] : starts[-1]]
+            masses = masses[parents - first] * np.exp(
+                self.nodes.log_probabilities[starts[0] : starts[-1]]
+            )
+            relations = tokens if first == ROOT else self._prefixes[parents, 0]
+            likely = np.flatnonzero(
+                (masses >= probability) & (self._lengths[parents] < arities[relations])
+            )
+            likely = likely[np.argsort(-masses[likely])[: limit - self._size]]
+            branches, order = np.unique(parents[likely] << 32 | tokens[likely], return_index=True)
+            first, masses = self._size, masses[likely[order]]
+            if len(branches):
+                self.grow(branches)
+
+    def _append(self, prediction: Prediction) -> None:
+        first, self._size = self._size, self._size + len(prediction.rest)
+        used = self.nodes.starts[first]
+        edges = slice(used, used + len(prediction.entities))
+        self.nodes = nodes = self.nodes._replace(
+            starts=with_room(self.nodes.starts, self._size + 1),
+            rest=with_room(self.nodes.rest, self._size),
+            tokens=with_room(self.nodes.tokens, edges.stop),
+            log_probabilities=with_room(self.nodes.log_probabilities, edges.stop),
+            tails=with_room(self.nodes.tails, edges.stop),
+        )
+        nodes.starts[first : self._size + 1] = used + prediction.starts
+        nodes.rest[first : self._size] = prediction.rest
+        nodes.tokens[edges] = prediction.entities
+        nodes.log_probabilities[edges] = np.log(prediction.probabilities)
+        nodes.tails[edges] = prediction.probabilities
+        _sum_tails(
+            nodes.starts[first : self._size + 1], nodes.rest[first : self._size], nodes.tails
+        )
+
+
+@kernel
+def _sum_tails(starts: Ints, rest: Floats, probabilities: Floats) -> None:
+    for node in range(len(rest)):
+        tail = float(rest[node])
+        for edge in range(starts[node + 1] - 1, starts[node] - 1, -1):
+            probabilities[edge] = tail = tail + probabilities[edge]
