@@ -1,0 +1,1 @@
+"""Seeded experiments on the link, its baselines and both papers, as JSON and plots."""

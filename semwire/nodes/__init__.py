@@ -1,0 +1,1 @@
+"""Node classification over the channel: an embedding is sent, and the receiver names its class."""
