@@ -13,6 +13,7 @@ from semwire.home import Home
 from semwire.knowledge.compaction import take_snapshot, versions_since_snapshot
 from semwire.knowledge.log import Log
 from semwire.knowledge.replica import Replica, Update, Version
+from semwire.serving.background import in_background
 
 logger = logging.getLogger(__name__)
 
@@ -41,12 +42,8 @@ class Keeper:
     async def running(self) -> AsyncIterator[None]:
         with self._home.log() as self.log, self._writer, self._replica_owner:
             await asyncio.wrap_future(self._replica_owner.submit(self._catch_up))
-            chores = asyncio.gather(self._watch(), self._keep_up())
-            try:
+            async with in_background(self._watch(), self._keep_up()):
                 yield
-            finally:
-                chores.cancel()
-                await asyncio.gather(chores, return_exceptions=True)
 
     async def apply(self, request: DeltaRequest) -> DeltaResponse:
         """Change the knowledge base, and answer once the change is on disk."""

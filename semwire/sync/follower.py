@@ -88,7 +88,7 @@ class Follower:
     async def _updates(self) -> AsyncGenerator[Update, None]:
         assembler = wire.Assembler(pb.Update)
         chunks = self._peer.stream("Follow", self._request)
-        async with contextlib.aclosing(chunks):  # type: ignore[type-var]
+        async with contextlib.aclosing(chunks):
             while chunk := await self._next_of(chunks):
                 self.connected = True
                 if message := assembler.add(chunk):

@@ -198,7 +198,7 @@ def _reaching(site: str, token: str | None) -> Iterator["Site"]:
 
     from semwire.knowledge.history import History
     from semwire.serving.peer import BlockingPeer
-    from semwire.serving.settings import Settings
+    from semwire.serving.settings import Settings, read_settings
     from semwire.sync.remote import RemoteSite
 
     if Path(site).is_dir() or ":" not in site:
@@ -209,7 +209,8 @@ def _reaching(site: str, token: str | None) -> Iterator["Site"]:
     elif not token:
         raise InvalidInputError(f"set SEMWIRE_PEER_TOKEN to the token of {site}")
     else:
-        with closing(BlockingPeer("kb_sync", Settings(token=SecretStr(token)), site)) as peer:
+        settings = read_settings(Settings).model_copy(update={"token": SecretStr(token)})
+        with closing(BlockingPeer("kb_sync", settings, site)) as peer:
             yield RemoteSite(peer)
 
 

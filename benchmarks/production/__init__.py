@@ -1,0 +1,1 @@
+"""How the services bear load, size and crashes. Run `python -m benchmarks.production --help`."""
