@@ -1,5 +1,6 @@
 """A service's gRPC face, with standard health and reflection."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, NoReturn
@@ -20,6 +21,7 @@ from semwire.serving.service import Operation, Service, StreamFunction
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
+SILENCE_SECONDS = 60  # For which a caller may hold an exchange open on its turn.
 MAX_OPEN_CALLS = 4096  # Bounds the subscriptions, which do not count as work in flight.
 
 
@@ -87,10 +89,10 @@ class GrpcFace:
                 async for answer in answers:
                     await _write(context, answer)
 
-        async def exchange(payloads: AsyncIterator[bytes], context: Context) -> None:
+        async def exchange(_: object, context: Context) -> None:
             try:
                 with service.working_on(rpc):
-                    await relay((_parse(method, payload) async for payload in payloads), context)
+                    await relay(_requests(method, context), context)
             except Exception as error:
                 await _abort(context, error)
 
@@ -138,6 +140,18 @@ def _parse(method: MethodDescriptor, payload: bytes) -> Message:
         return GetMessageClass(method.input_type).FromString(payload)
     except DecodeError as error:
         raise InvalidInputError(f"the {method.input_type.name} is truncated or damaged") from error
+
+
+async def _requests(method: MethodDescriptor, context: Context) -> AsyncIterator[Message]:
+    while True:
+        try:
+            async with asyncio.timeout(SILENCE_SECONDS):
+                payload = await context.read()
+        except TimeoutError:
+            raise UnavailableError(f"the caller sent nothing for {SILENCE_SECONDS} s") from None
+        if not isinstance(payload, bytes):
+            return
+        yield _parse(method, payload)
 
 
 async def _write(context: Context, message: Message) -> None:

@@ -1,14 +1,16 @@
 """Calls to a service over gRPC, with the token, and with its errors raised as our own."""
 
+import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Iterator
-from typing import Any
+from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator
+from typing import Any, Self
 
 import grpc
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 from pydantic import BaseModel
 
+from semwire.errors import UnavailableError
 from semwire.serving.contract import ServiceName, describe_method
 from semwire.serving.failures import raised_by
 from semwire.serving.protobuf import Model, to_message, to_model
@@ -74,6 +76,25 @@ class _Connection:
             raise raised_by(peer, error.code(), error.details()) from None
 
 
+class Exchange:
+    """A stream both ways, on which the two ends take turns."""
+
+    def __init__(self, call: Any, peer: ServiceName) -> None:
+        self._call, self._peer = call, peer
+
+    async def write(self, message: Message) -> None:
+        try:
+            await self._call.write(message)
+        except (asyncio.InvalidStateError, grpc.RpcError):
+            await self.read()  # The call is over, and reading raises the reason.
+
+    async def read(self) -> Any:
+        message = await self._call.read()
+        if message is grpc.aio.EOF:
+            raise UnavailableError(f"{self._peer} hung up without an answer")
+        return message
+
+
 class Peer(_Connection):
     """A service, called from an event loop. It connects when first used, and again as needed."""
 
@@ -94,7 +115,7 @@ class Peer(_Connection):
         rpc: str,
         request: Message | BaseModel | AsyncIterator[Message] | None,
         timeout: float | None = None,
-    ) -> AsyncIterator[Any]:
+    ) -> AsyncGenerator[Any, None]:
         """Yield the protobuf messages that a streaming method answers with."""
         call = self._start(rpc, request, timeout)
         try:
@@ -104,8 +125,25 @@ class Peer(_Connection):
         finally:
             call.cancel()
 
+    @contextlib.asynccontextmanager
+    async def exchange(self, rpc: str, timeout: float | None = None) -> AsyncIterator[Exchange]:
+        """Open a stream that the other end closes once it has given its last answer."""
+        call = self._start(rpc, None, timeout)
+        try:
+            with self._errors():
+                yield Exchange(call, self.name)
+                await call.code()
+        finally:
+            call.cancel()
+
     async def close(self) -> None:
         await self._channel.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
 
 
 class BlockingPeer(_Connection):
@@ -123,7 +161,9 @@ class BlockingPeer(_Connection):
         with self._errors():
             return to_model(self._start(rpc, request, timeout), answer)
 
-    def stream(self, rpc: str, request: Message | BaseModel | None) -> Iterator[Any]:
+    def stream(
+        self, rpc: str, request: Message | BaseModel | Iterator[Message] | None
+    ) -> Generator[Any, None, None]:
         call = self._start(rpc, request, None)
         try:
             with self._errors():

@@ -10,22 +10,18 @@ import socket
 import ssl
 import sys
 from collections.abc import AsyncIterator, Callable, Iterator
-from typing import TypeVar
 
 import uvicorn
 import uvloop
-from pydantic import ValidationError
+from threadpoolctl import threadpool_limits
 
 from semwire.errors import InvalidInputError, SemwireError, UnavailableError
-from semwire.serving.failures import invalid
 from semwire.serving.grpc_face import GrpcFace
 from semwire.serving.rest_face import rest_face
 from semwire.serving.service import Service
-from semwire.serving.settings import Settings
+from semwire.serving.settings import OwnSettings, read_settings
 
 log = logging.getLogger(__name__)
-
-OwnSettings = TypeVar("OwnSettings", bound=Settings)
 
 _FLUSH_SECONDS = 0.2  # For answers that are complete but not yet on the wire.
 
@@ -34,14 +30,9 @@ def run(build: Callable[[OwnSettings], Service], settings_type: type[OwnSettings
     """Serve until SIGINT or SIGTERM. A failure to start is told in one line, with exit status 1."""
     name = build.__module__.partition(".")[0]
     logging.basicConfig(format=f"%(asctime)s {name} %(levelname)s %(message)s")
+    threadpool_limits(1)  # The services share the cores, and their matrices are small.
     try:
-        settings = settings_type()
-    except ValidationError as error:
-        first = error.errors()[0]
-        variable = tuple(f"SEMWIRE_{field}".upper() for field in first["loc"][:1])
-        sys.exit(f"{name}: {invalid(variable, first['msg'])}")
-    try:
-        uvloop.run(_serve_until_stopped(build, settings))
+        uvloop.run(_serve_until_stopped(build, read_settings(settings_type)))
     except (SemwireError, OSError) as error:
         sys.exit(f"{name}: {error}")
 
@@ -70,6 +61,10 @@ async def _serve_until_stopped(
         loop.add_reader(sys.stdin.fileno(), stop_at_end_of_input)
     with contextlib.suppress(asyncio.CancelledError):
         await task
+    # All that was acknowledged is on disk. A thread may still be compiling, or working for a caller
+    # who has left, and an ordinary exit would wait for it.
+    logging.shutdown()
+    os._exit(0)
 
 
 @contextlib.asynccontextmanager

@@ -18,13 +18,18 @@ from pydantic import BaseModel
 Model = TypeVar("Model", bound=BaseModel)
 Conversion = Callable[[Any], Any]
 
+
+def _name_in(slot: Any) -> str | None:
+    return slot.name or ("" if slot.HasField("name") else None)
+
+
 _UNWRAP: dict[str, Conversion] = {
-    "semwire.v1.Slot": lambda slot: slot.name or ("" if slot.HasField("name") else None),
-    "semwire.v1.Pair": lambda pair: pair.entities[:],
+    "semwire.v1.Slot": _name_in,
+    "semwire.v1.Pair": lambda pair: tuple(map(_name_in, pair.entities)),
 }
 _WRAP: dict[str, Conversion] = {
     "semwire.v1.Slot": lambda name: {"name": name},
-    "semwire.v1.Pair": lambda names: {"entities": names},
+    "semwire.v1.Pair": lambda names: {"entities": [{"name": name} for name in names]},
 }
 
 

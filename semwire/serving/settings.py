@@ -6,13 +6,14 @@ import secrets
 import tempfile
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
-from pydantic import Field, FilePath, SecretStr, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, FilePath, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from semwire.errors import InvalidInputError
 from semwire.serving.contract import CONTRACTS, ServiceName
+from semwire.serving.failures import invalid
 
 
 class Settings(BaseSettings):
@@ -61,6 +62,21 @@ class Settings(BaseSettings):
         if not (token and token.isascii() and token.isprintable()):
             raise InvalidInputError("the token must be printable ASCII, and not empty")
         return token
+
+
+OwnSettings = TypeVar("OwnSettings", bound=Settings)
+
+
+def read_settings(kind: type[OwnSettings]) -> OwnSettings:
+    """Read the environment, or raise an error that names the variable at fault."""
+    try:
+        return kind()
+    except ValidationError as error:
+        first = error.errors()[0]
+        variable = [f"SEMWIRE_{field}".upper() for field in first["loc"][:1]]
+        raise invalid((*variable, *first["loc"][1:]), first["msg"]) from None
+    except SettingsError as error:
+        raise InvalidInputError(f"{error}: it must be JSON") from None
 
 
 def _token_in(home: Path) -> str:

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from semwire.v1 import facts_pb2 as semwire_dot_v1_dot_facts__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bsemwire/v1/completion.proto\x12\nsemwire.v1\x1a\x16semwire/v1/facts.proto\"d\n\x0f\x43ompleteRequest\x12\"\n\x07queries\x18\x01 \x03(\x0b\x32\x11.semwire.v1.Query\x12\x12\n\x05top_k\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x0f\n\x07\x65xplain\x18\x03 \x01(\x08\x42\x08\n\x06_top_k\"`\n\x05Query\x12\x15\n\x08relation\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\"\n\x08\x65ntities\x18\x02 \x03(\x0b\x32\x10.semwire.v1.Slot\x12\x0f\n\x07\x65xclude\x18\x03 \x03(\tB\x0b\n\t_relation\"7\n\x10\x43ompleteResponse\x12#\n\x07results\x18\x01 \x03(\x0b\x32\x12.semwire.v1.Result\"\x89\x01\n\x06Result\x12)\n\ncandidates\x18\x01 \x03(\x0b\x32\x15.semwire.v1.Candidate\x12\x18\n\x10unknown_entities\x18\x02 \x03(\t\x12+\n\x0bsuggestions\x18\x03 \x03(\x0b\x32\x16.semwire.v1.Suggestion\x12\r\n\x05roles\x18\x04 \x03(\t\"\x97\x01\n\tCandidate\x12\x10\n\x08relation\x18\x01 \x01(\t\x12\"\n\x08\x65ntities\x18\x02 \x03(\x0b\x32\x10.semwire.v1.Slot\x12\x13\n\x0bprobability\x18\x03 \x01(\x01\x12\r\n\x05known\x18\x04 \x01(\x08\x12!\n\x07support\x18\x05 \x03(\x0b\x32\x10.semwire.v1.Fact\x12\r\n\x05roles\x18\x06 \x03(\t\"0\n\nSuggestion\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x14\n\x0c\x64id_you_mean\x18\x02 \x03(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bsemwire/v1/completion.proto\x12\nsemwire.v1\x1a\x16semwire/v1/facts.proto\"d\n\x0f\x43ompleteRequest\x12\"\n\x07queries\x18\x01 \x03(\x0b\x32\x11.semwire.v1.Query\x12\x12\n\x05top_k\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x0f\n\x07\x65xplain\x18\x03 \x01(\x08\x42\x08\n\x06_top_k\"`\n\x05Query\x12\x15\n\x08relation\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\"\n\x08\x65ntities\x18\x02 \x03(\x0b\x32\x10.semwire.v1.Slot\x12\x0f\n\x07\x65xclude\x18\x03 \x03(\tB\x0b\n\t_relation\"7\n\x10\x43ompleteResponse\x12#\n\x07results\x18\x01 \x03(\x0b\x32\x12.semwire.v1.Result\"\x89\x01\n\x06Result\x12)\n\ncandidates\x18\x01 \x03(\x0b\x32\x15.semwire.v1.Candidate\x12\x18\n\x10unknown_entities\x18\x02 \x03(\t\x12+\n\x0bsuggestions\x18\x03 \x03(\x0b\x32\x16.semwire.v1.Suggestion\x12\r\n\x05roles\x18\x04 \x03(\t\"\x88\x01\n\tCandidate\x12\x10\n\x08relation\x18\x01 \x01(\t\x12\"\n\x08\x65ntities\x18\x02 \x03(\x0b\x32\x10.semwire.v1.Slot\x12\x13\n\x0bprobability\x18\x03 \x01(\x01\x12\r\n\x05known\x18\x04 \x01(\x08\x12!\n\x07support\x18\x05 \x03(\x0b\x32\x10.semwire.v1.Fact\"0\n\nSuggestion\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x14\n\x0c\x64id_you_mean\x18\x02 \x03(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,7 +41,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RESULT']._serialized_start=325
   _globals['_RESULT']._serialized_end=462
   _globals['_CANDIDATE']._serialized_start=465
-  _globals['_CANDIDATE']._serialized_end=616
-  _globals['_SUGGESTION']._serialized_start=618
-  _globals['_SUGGESTION']._serialized_end=666
+  _globals['_CANDIDATE']._serialized_end=601
+  _globals['_SUGGESTION']._serialized_start=603
+  _globals['_SUGGESTION']._serialized_end=651
 # @@protoc_insertion_point(module_scope)

@@ -152,7 +152,6 @@ class Candidate(_message.Message):
     PROBABILITY_FIELD_NUMBER: _builtins.int
     KNOWN_FIELD_NUMBER: _builtins.int
     SUPPORT_FIELD_NUMBER: _builtins.int
-    ROLES_FIELD_NUMBER: _builtins.int
     relation: _builtins.str
     probability: _builtins.float
     known: _builtins.bool
@@ -161,10 +160,6 @@ class Candidate(_message.Message):
     def entities(self) -> _containers.RepeatedCompositeFieldContainer[_facts_pb2.Slot]: ...
     @_builtins.property
     def support(self) -> _containers.RepeatedCompositeFieldContainer[_facts_pb2.Fact]: ...
-    @_builtins.property
-    def roles(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The name of each position, where the knowledge base has them."""
-
     def __init__(
         self,
         *,
@@ -173,11 +168,10 @@ class Candidate(_message.Message):
         probability: _builtins.float = ...,
         known: _builtins.bool = ...,
         support: _abc.Iterable[_facts_pb2.Fact] | None = ...,
-        roles: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["entities", b"entities", "known", b"known", "probability", b"probability", "relation", b"relation", "roles", b"roles", "support", b"support"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entities", b"entities", "known", b"known", "probability", b"probability", "relation", b"relation", "support", b"support"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16semwire/v1/facts.proto\x12\nsemwire.v1\"\"\n\x04Slot\x12\x11\n\x04name\x18\x01 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_name\"<\n\x04\x46\x61\x63t\x12\x10\n\x08relation\x18\x01 \x01(\t\x12\"\n\x08\x65ntities\x18\x02 \x03(\x0b\x32\x10.semwire.v1.Slot\"\x18\n\x04Pair\x12\x10\n\x08\x65ntities\x18\x01 \x03(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16semwire/v1/facts.proto\x12\nsemwire.v1\"\"\n\x04Slot\x12\x11\n\x04name\x18\x01 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_name\"<\n\x04\x46\x61\x63t\x12\x10\n\x08relation\x18\x01 \x01(\t\x12\"\n\x08\x65ntities\x18\x02 \x03(\x0b\x32\x10.semwire.v1.Slot\"*\n\x04Pair\x12\"\n\x08\x65ntities\x18\x01 \x03(\x0b\x32\x10.semwire.v1.Slotb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,5 +36,5 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FACT']._serialized_start=74
   _globals['_FACT']._serialized_end=134
   _globals['_PAIR']._serialized_start=136
-  _globals['_PAIR']._serialized_end=160
+  _globals['_PAIR']._serialized_end=178
 # @@protoc_insertion_point(module_scope)

@@ -74,11 +74,11 @@ class Pair(_message.Message):
 
     ENTITIES_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def entities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def entities(self) -> _containers.RepeatedCompositeFieldContainer[Global___Slot]: ...
     def __init__(
         self,
         *,
-        entities: _abc.Iterable[_builtins.str] | None = ...,
+        entities: _abc.Iterable[Global___Slot] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
