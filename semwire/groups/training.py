@@ -1,0 +1,105 @@
+"""Learning the prior: which cliques of a projection were real groups."""
+
+import math
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from semwire.arrays import Ints
+from semwire.groups.archive import Archive
+from semwire.groups.curriculum import LESSONS, Lesson, exercise
+from semwire.groups.model import GroupModel
+from semwire.groups.network import Examples, Network
+from semwire.groups.search import MAX_SIZE, Scope, Search
+from semwire.knowledge.base import KnowledgeBase
+
+ROUNDS = 3
+FEWEST_GROUPS = 50
+"""With fewer stored groups than this there is too little to learn from."""
+CANDIDATES_A_GROUP = 10
+FEWEST_CANDIDATES, MOST_CANDIDATES = 200_000, 2_000_000
+PASSES = 4
+"""A small knowledge base is taken through the lessons up to this many times."""
+EXAMPLES_A_LESSON = 10_000
+"""Of real candidates, and as many again of the others."""
+
+
+class Practice(NamedTuple):
+    lesson: Lesson
+    search: Search
+    answer: Ints
+
+
+def fit_groups(
+    knowledge: KnowledgeBase,
+    groups: Iterable[Sequence[str]] = (),
+    *,
+    previous: bytes | None = None,
+    seed: int = 0,
+    seconds: float | None = None,
+) -> bytes:
+    """Learn from the facts and from plain groups: these, and those of the `previous` model.
+
+    The work follows from the size of the data, unless `seconds` is too short for it.
+    """
+    started, allowed = time.monotonic(), math.inf if seconds is None else seconds
+    rng = np.random.default_rng(seed)
+    model = (GroupModel.from_bytes(previous) if previous else GroupModel()).with_groups(groups)
+    practices = _prepare(Archive(knowledge, model), rng, deadline=started + 0.1 * allowed)
+    if not practices:
+        return GroupModel(names=model.names, plain=model.plain).to_bytes()
+
+    networks: list[Network] = []
+    for number in range(ROUNDS):
+        examples = _examples(practices, rng)
+        steps = int(min(max(examples.real.sum() / 25, 600), 4000, 50 + 300 * allowed))
+        networks.append(Network.fit(examples, steps, rng))
+        if number == ROUNDS - 1 or time.monotonic() > started + 0.7 * allowed:
+            break
+        for practice in practices:
+            practice.search.judge(networks[-1])
+        if number == 0:
+            model = replace(model, usual_holes=_usual_holes(practices, networks[0]))
+        for practice in practices:
+            practice.search.prepare_round(vary=number == 0)
+    return replace(model, networks=tuple(networks)).to_bytes()
+
+
+def _prepare(archive: Archive, rng: np.random.Generator, deadline: float) -> list[Practice]:
+    """Go through the lessons, the smallest first, while there is room for their candidates."""
+    stored, relations = archive.everything(), archive.relations()
+    groups = np.count_nonzero(stored.members.sizes > 1)
+    if groups < FEWEST_GROUPS:
+        return []
+    room = np.clip(CANDIDATES_A_GROUP * groups, FEWEST_CANDIDATES, MOST_CANDIDATES)
+    practices: list[Practice] = []
+    cost = 0.0  # Candidates for each share of the groups that is sent, in the latest lesson
+    for lesson in LESSONS * PASSES:
+        if practices and (cost * lesson.sent > room or time.monotonic() > deadline):
+            break
+        graph, memory, answer = exercise(lesson, stored, *relations, rng)
+        if graph.pairs:
+            search = Search(graph, memory, Scope(MAX_SIZE, lesson.missing_rate))
+            practices.append(Practice(lesson, search, answer))
+            cost, room = search.candidates.total / lesson.sent, room - search.candidates.total
+    return practices
+
+
+def _examples(practices: list[Practice], rng: np.random.Generator) -> Examples:
+    """Sample each lesson's candidates. A lesson weighs as the root of its number of groups."""
+    parts = []
+    for _, search, answer in practices:
+        real = np.isin(search.candidates.keys, answer)
+        rates = np.minimum(1, EXAMPLES_A_LESSON / np.bincount(real)[real.astype(int)])
+        rows = np.flatnonzero(rng.random(len(real)) < rates)
+        parts.append((search.features(rows), real[rows], 1 / rates[rows] / len(answer) ** 0.5))
+    return Examples(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _usual_holes(practices: list[Practice], network: Network) -> float:
+    """Twice the most holes that a message with all its pairs showed."""
+    whole = [p.search.holes(network) for p in practices if not p.lesson.missing_rate]
+    return 2 * max(whole) + 0.02
