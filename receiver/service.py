@@ -1,10 +1,9 @@
 """The receiver: it decodes and stores messages, completes facts and recovers groups."""
 
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
-from pydantic import Field
-from semwire.api.reconstruction import ReconstructRequest, ReconstructResponse, reconstruct
+from pydantic import BaseModel, Field
 
 from receiver.delivery import Delivery
 from receiver.inbox import Inbox
@@ -12,7 +11,10 @@ from receiver.reasoning import Reasoning
 from semwire.api.completion import CompleteRequest, CompleteResponse, complete
 from semwire.api.extraction import ArrangeRequest, ArrangeResponse, arrange
 from semwire.api.knowledge import KnowledgeStatus, status_of
+from semwire.api.reconstruction import ReconstructRequest, ReconstructResponse, reconstruct
 from semwire.home import Home
+from semwire.knowledge.base import KnowledgeBase
+from semwire.page.app import mount_page
 from semwire.serving.background import in_background
 from semwire.serving.peer import Peer
 from semwire.serving.service import Service
@@ -57,6 +59,9 @@ class Receiver:
         """Choose a relation and an order for the names that the transmitter found in sentences."""
         return await self._reasoning.with_prior(lambda reasoner: arrange(reasoner.prior, request))
 
+    async def with_knowledge(self, read: Callable[[KnowledgeBase], BaseModel]) -> BaseModel:
+        return await self._reasoning.with_prior(lambda reasoner: read(reasoner.replica.knowledge))
+
     async def get_knowledge(self) -> KnowledgeStatus:
         """The version, size and digest of the receiver's replica."""
         return await self._reasoning.with_prior(lambda reasoner: status_of(reasoner.replica))
@@ -73,4 +78,5 @@ def build(settings: ReceiverSettings) -> Service:
     service.operation("GetKnowledge", "GET /v1/kb", receiver.get_knowledge)
     service.stream("Watch", receiver.inbox.watch)
     service.stream("Receive", receiver.delivery.receive)
+    mount_page(service, receiver.with_knowledge)
     return service

@@ -18,13 +18,12 @@ from semwire.api.knowledge import KnowledgeStatus
 from semwire.api.messages import Message, MessageRequest, SendRequest, SendResponse
 from semwire.channel.settings import ChannelSettings
 from semwire.client import AsyncClient
-from semwire.errors import NotFoundError
+from semwire.errors import NotFoundError, SemwireError
 from semwire.facts import MAX_FACTS_PER_MESSAGE
 from semwire.knowledge.base import KnowledgeBase
 from semwire.page import exhibits
 from semwire.page.address import PAGE_PATH
 from semwire.serving.contract import ServiceName
-from semwire.serving.failures import explained
 from semwire.serving.rest_face import refusal
 from semwire.serving.service import Service
 
@@ -88,28 +87,29 @@ class Limit(Body):
     channel_uses: float | None
 
 
-class Page:
-    """The page, mounted on a service. Close it when the service stops."""
+def mount_page(service: Service, with_knowledge: WithKnowledge) -> None:
+    """Have a service serve the page. Call it inside the service's event loop."""
+    files = {f"/{path.name}": path for path in STATIC.iterdir() if path.suffix in MEDIA_TYPES}
+    files["/"] = STATIC / "index.html"
+    routes = [Route(name, _static(path)) for name, path in files.items()]
+    routes.append(Route("/calls/{name}", _Calls(service, with_knowledge).handle, methods=["POST"]))
+    public = (PAGE_PATH, *(PAGE_PATH + name for name in files))
+    service.mount(PAGE_PATH, Starlette(routes=routes), public)
+
+
+class _Calls:
+    """Answers the page's calls. Its connections last as long as the process."""
 
     def __init__(self, service: Service, with_knowledge: WithKnowledge) -> None:
         self._service, self._with_knowledge = service, with_knowledge
         self._client = AsyncClient(settings=service.settings)
-        files = {f"/{path.name}": path for path in STATIC.iterdir() if path.suffix in MEDIA_TYPES}
-        files["/"] = STATIC / "index.html"
-        routes = [Route(name, _static(path)) for name, path in files.items()]
-        routes.append(Route("/calls/{name}", self._call, methods=["POST"]))
-        public = (PAGE_PATH, *(PAGE_PATH + name for name in files))
-        service.mount(PAGE_PATH, Starlette(routes=routes), public)
 
-    async def close(self) -> None:
-        await self._client.close()
-
-    async def _call(self, request: Request) -> Response:
+    async def handle(self, request: Request) -> Response:
         try:
-            self._service.require_ready()
-            answer = await self._answer(request.path_params["name"], await request.body())
-        except Exception as error:
-            return refusal(explained(error))
+            with self._service.working_on("Page"):
+                answer = await self._answer(request.path_params["name"], await request.body())
+        except SemwireError as error:
+            return refusal(error)
         return Response(answer.model_dump_json(), media_type="application/json", headers=HEADERS)
 
     async def _answer(self, name: str, body: bytes) -> BaseModel:
