@@ -20,6 +20,12 @@ class Candidates(NamedTuple):
     def of(cls, graph: Graph, groups: Ragged) -> Self:
         return cls(groups, graph.pairs_within(groups), graph.keys(groups))
 
+    @classmethod
+    def pairs_of(cls, graph: Graph, pairs: Ints) -> Self:
+        """These pairs, each as a group of two."""
+        members = Ragged.sized(np.full(len(pairs), 2), graph.ends[pairs].ravel())
+        return cls(members, Ragged.sized(np.ones_like(pairs), pairs), graph.keys(members))
+
     @property
     def total(self) -> int:
         return len(self.keys)

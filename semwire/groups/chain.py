@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semwire.arrays import Bools, Floats, Ints
+from semwire.groups.moves import add_or_remove
 from semwire.groups.posterior import Posterior
 from semwire.groups.sampler import Sampler
 
@@ -17,47 +18,42 @@ class Run(NamedTuple):
     """Each array of groups lists the posterior's candidates, then the graph's pairs."""
 
     probabilities: Floats  # (groups,) that each is in the hypergraph
-    mode: Bools  # (groups,) the most probable hypergraph that was found (SBRF Eq. 4)
+    mode: Bools  # (groups,) the last state, which cooling makes the most probable found (Eq. 4)
     log_posteriors: list[float]  # After each sweep, relative to the start
     hyperedges: list[float]  # How many there were after each sweep
     acceptances: Floats  # α for each proposal of the last sweep at temperature 1
     finished: bool
 
 
-def greedy(posterior: Posterior, rng: np.random.Generator) -> Ints:
-    """Go through the candidates, best first, and keep those that raise the posterior."""
-    merit = (
-        posterior.first_copy
-        + posterior.pairs.summarize(
-            (posterior.pair_weights[:, 1] - posterior.pair_weights[:, 0])[:, None]
-        )[:, 1, 0]
-        * posterior.pairs.sizes
-    )
-    order = np.argsort(-merit, kind="stable")
-    moves = np.full((len(order), 3), -1, np.int32)
-    moves[:, 0] = order
-    sampler = Sampler(posterior, moves, np.zeros(len(order), np.int32), rng)
-    sampler.sweep(FROZEN)
+def greedy(posterior: Posterior) -> Ints:
+    """Take each candidate that raises the posterior, best first, then drop the redundant ones."""
+    pairs, weights = posterior.pairs, posterior.pair_weights
+    mean_gains = pairs.summarize(weights[:, 1:2] - weights[:, :1])[:, 1, 0]
+    order = np.argsort(-posterior.first_copy - mean_gains * pairs.sizes, kind="stable")
+    sampler = Sampler(posterior, np.zeros(len(order), np.int32), np.random.default_rng(0))
+    sampler.sweep(add_or_remove(order), FROZEN)
+    # A group that is present is offered for removal only half the time.
+    sampler.sweep(add_or_remove(order[sampler.copies[order] > 0][::-1].repeat(8)), FROZEN)
     return sampler.copies
 
 
 def run_chain(
     posterior: Posterior,
     moves: Ints,
-    sweeps: int,
-    cooling: int,
     rng: np.random.Generator,
     deadline: float,
+    sweeps: int = 0,
+    cooling: int = 0,
 ) -> Run:
     """Sample for `sweeps`, of which the first fifth are not counted, then cool for `cooling`."""
-    sampler = Sampler(posterior, moves, greedy(posterior, rng), rng)
-    temperatures = [1.0] * sweeps + np.linspace(1, FROZEN, cooling + 1)[1:].tolist()
+    sampler = Sampler(posterior, greedy(posterior), rng)
+    temperatures = [1.0] * sweeps + np.maximum(np.linspace(1, -0.15, cooling), FROZEN).tolist()
     probabilities = np.append(sampler.chances(), sampler.pair_chances())
     log_posteriors, hyperedges, acceptances = [], [], np.zeros(0)
     for sweep, temperature in enumerate(temperatures):
         if time.monotonic() > deadline:
             break
-        latest = sampler.sweep(temperature)
+        latest = sampler.sweep(moves, temperature)
         pair_chances = sampler.pair_chances()
         log_posteriors.append(sampler.log_posterior)
         hyperedges.append(float(np.count_nonzero(sampler.copies) + pair_chances.sum()))

@@ -19,21 +19,22 @@ class Lesson(NamedTuple):
     remembered: float = 1.0  # The share of the others that the receiver remembers
     repeated: float = 0.0  # The share of the message that the receiver remembers too
     missing_rate: float = 0.0
+    planted: int = 0  # The size of a made-up group, larger than a small knowledge base may have
     namesakes: bool = False  # Whether the memory is of other entities that have the same names
 
 
 LESSONS = (
-    Lesson(0.02),
+    Lesson(0.02, planted=12),
     Lesson(0.02, repeated=1),
-    Lesson(0.1),
+    Lesson(0.1, planted=40),
     Lesson(0.1, repeated=0.3),
     Lesson(0.1, missing_rate=0.15),
     Lesson(0.25),
     Lesson(0.25, missing_rate=0.05),
     Lesson(0.5),
     Lesson(0.25, repeated=1),
-    Lesson(0.25, remembered=0),
-    Lesson(0.5, repeated=0.2),
+    Lesson(0.25, remembered=0, planted=20),
+    Lesson(0.5, repeated=0.2, planted=70),
     Lesson(0.7),
     Lesson(1, repeated=1, namesakes=True),
 )
@@ -53,7 +54,9 @@ def exercise(
     """Draw a message from `stored`, which lists a group as often as it was seen."""
     places = rng.permutation(stored.members.rows)
     sent, others = np.split(places, [int(np.ceil(lesson.sent * len(places)))])
-    groups = without_repeats(stored.members.take(sent))
+    known = int(stored.members.items.max()) + 1
+    made_up = Ragged.of([rng.integers(known, size=lesson.planted)])
+    groups = without_repeats(Ragged.joined([stored.members.take(sent), made_up]))
     groups = groups.take(np.flatnonzero(groups.sizes > 1))
     entities, members = np.unique(groups.items, return_inverse=True)
     groups = Ragged(groups.starts, members.astype(np.int32))
@@ -61,7 +64,6 @@ def exercise(
 
     repeats = sent[: int(lesson.repeated * len(sent))]
     kept = stored.take(np.sort(np.append(others[: int(lesson.remembered * len(others))], repeats)))
-    known = int(stored.members.items.max()) + 1
     if lesson.namesakes:
         entities = rng.permutation(known)[entities]
     kept = kept.take(rows_near(kept.members.transposed(known), entities))

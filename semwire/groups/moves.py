@@ -13,8 +13,8 @@ from semwire.groups.graph import ABSENT, Graph
 NOBODY = -1
 
 
-def add_or_remove(candidates: Candidates) -> Ints:
-    return _moves(np.arange(candidates.total))
+def add_or_remove(rows: Ints) -> Ints:
+    return _moves(rows)
 
 
 def grow_or_shrink(graph: Graph, candidates: Candidates) -> Ints:
@@ -47,7 +47,9 @@ def exchange(graph: Graph, candidates: Candidates, log_odds: Floats) -> Ints:
 def all_moves(graph: Graph, candidates: Candidates, log_odds: Floats) -> Ints:
     shrinks = grow_or_shrink(graph, candidates)
     swaps = exchange(graph, candidates, log_odds)
-    return np.concatenate([add_or_remove(candidates), shrinks, split_or_merge(shrinks), swaps])
+    return np.concatenate(
+        [add_or_remove(np.arange(candidates.total)), shrinks, split_or_merge(shrinks), swaps]
+    )
 
 
 def _moves(*columns: Ints) -> Ints:

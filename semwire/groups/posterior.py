@@ -32,8 +32,13 @@ class Parameters:
 
     sparsity: float = 5.0  # β
     uniqueness: float = 2.0  # γ
-    missing_rate: float = 1e-4  # 1 - p: the chance that a group fails to show one of its pairs
+    missing_rate: float = 0.0  # 1 - p: the chance that a group fails to show one of its pairs
     false_rate: float = 1e-5  # ε: the chance that a pair shows for no reason
+
+    @property
+    def miss(self) -> float:
+        """The missing rate, kept above 0 so that every hypergraph has a finite log-posterior."""
+        return max(self.missing_rate, 1e-4)
 
     @property
     def copy_log_odds(self) -> float:
@@ -53,7 +58,7 @@ class Parameters:
         array([[0.   , 0.9  , 0.99 , 0.999],
                [0.   , 0.   , 0.81 , 0.243]])
         """
-        miss, false = self.missing_rate, self.false_rate
+        miss, false = self.miss, self.false_rate
 
         def chance(count: int, cover: int) -> float:
             if count == 0:
@@ -115,7 +120,7 @@ class Posterior(NamedTuple):
         either = likelihood[counts, :covers] + as_group
         either += either[:, :1] * (1 / observations.confidences[:, None] - 1)
 
-        absences = candidates.missing * math.log(parameters.missing_rate)
+        absences = candidates.missing * math.log(parameters.miss)
         return cls(
             candidates.pairs,
             log_odds + absences,

@@ -12,15 +12,14 @@ from semwire.arrays import Floats
 from semwire.errors import InvalidInputError
 from semwire.facts import checked_name
 from semwire.groups.archive import Archive
-from semwire.groups.chain import Run, consensus, run_chain
 from semwire.groups.graph import Graph
 from semwire.groups.memory import Memory
 from semwire.groups.model import GroupModel
-from semwire.groups.moves import all_moves
-from semwire.groups.posterior import Observations, Parameters, Posterior
+from semwire.groups.pool import MAX_SIZE, Pool, Scope
+from semwire.groups.posterior import Observations
 from semwire.groups.ragged import Ragged
 from semwire.groups.roles import UNTYPED
-from semwire.groups.search import MAX_SIZE, USUAL_MISSING_RATE, Scope, Search
+from semwire.groups.solving import Effort, search_with, solve_learned, solve_parsimonious
 from semwire.knowledge.base import KnowledgeBase
 
 if TYPE_CHECKING:
@@ -97,35 +96,28 @@ class Reconstructor:
         if not graph.pairs:
             return Reconstruction()
         memory = self._archive.recall(graph, names)
-        rng = np.random.default_rng(settings.seed)
         scope = Scope(settings.max_size, settings.missing_rate or 0, started + settings.seconds / 2)
-        deadline = started + 0.85 * settings.seconds
-
-        learned = settings.learned and bool(self._model.networks)
-        if learned:
-            search = self._learned_search(graph, memory, scope, settings.missing_rate is None)
-            parameters = Parameters(false_rate=1e-5 if len(counts) else 0.1)
-        else:
-            search = Search(graph, memory, scope)
-            parameters = Parameters(missing_rate=max(scope.missing_rate, 1e-4))
-            for _ in range(2):
-                _, run = _sample(
-                    search, observations, parameters, 0, 10, rng, scope.deadline, False
-                )
-                search.vary(search.beliefs_from(run.mode))
-        cooling = 0 if learned else settings.sweeps
-        groups, run = _sample(
-            search, observations, parameters, settings.sweeps, cooling, rng, deadline, learned
+        effort = Effort(
+            settings.sweeps, np.random.default_rng(settings.seed), started + 0.85 * settings.seconds
         )
-        chosen = np.flatnonzero(consensus(run.probabilities) if learned else run.mode)
+        if settings.learned and self._model.networks:
+            search = search_with(self._model, graph, memory, scope, settings.missing_rate is None)
+            pool, (run, best) = search.pool, solve_learned(search, observations, effort)
+        else:
+            pool = Pool(graph, scope)
+            run, best = solve_parsimonious(pool, observations, effort)
+
+        chosen = np.flatnonzero(best)
         chosen = chosen[np.argsort(-run.probabilities[chosen], kind="stable")]
+        as_groups = Ragged.sized(np.full(graph.pairs, 2), graph.ends.ravel())
+        groups = Ragged.joined([pool.candidates.members, as_groups]).take(chosen)
         return Reconstruction(
-            self._named(groups.take(chosen), run.probabilities[chosen], names, memory),
+            self._named(groups, run.probabilities[chosen], names, memory),
             run.log_posteriors,
             run.hyperedges,
             run.acceptances,
-            search.scope.missing_rate,
-            search.cut_short or not run.finished,
+            pool.scope.missing_rate,
+            pool.cut_short or not run.finished,
         )
 
     def reconstruct_graph(
@@ -140,18 +132,6 @@ class Reconstructor:
             counts=[data.get("count", 1) for _, _, data in edges] if counted else (),
             confidences=[data.get("confidence", 1) for _, _, data in edges],
         )
-
-    def _learned_search(self, graph: Graph, memory: Memory, scope: Scope, probe: bool) -> Search:
-        first, *later = self._model.networks
-        search = Search(graph, memory, scope)
-        search.judge(first)
-        if probe and search.holes(first) > self._model.usual_holes:
-            search = Search(graph, memory, scope._replace(missing_rate=USUAL_MISSING_RATE))
-            search.judge(first)
-        for network in later:
-            search.prepare_round(vary=network is later[0])
-            search.judge(network)
-        return search
 
     def _named(
         self, groups: Ragged, probabilities: Floats, names: list[str], memory: Memory
@@ -170,29 +150,6 @@ class Reconstructor:
                 strict=True,
             )
         ]
-
-
-def _sample(
-    search: Search,
-    observations: Observations,
-    parameters: Parameters,
-    sweeps: int,
-    cooling: int,
-    rng: np.random.Generator,
-    deadline: float,
-    learned: bool,
-) -> tuple[Ragged, Run]:
-    graph, rows = search.graph, np.flatnonzero(search.candidates.sizes > 2)
-    candidates, log_odds = search.candidates.take(rows), search.log_odds[rows].astype(np.float64)
-    if learned:
-        log_odds -= candidates.missing * np.log(parameters.missing_rate)
-    posterior = Posterior.of(candidates, log_odds, search.pair_log_odds, observations, parameters)
-    run = run_chain(
-        posterior, all_moves(graph, candidates, log_odds), sweeps, cooling, rng, deadline
-    )
-    return Ragged.joined(
-        [candidates.members, Ragged.sized(np.full(graph.pairs, 2), graph.ends.ravel())]
-    ), run
 
 
 def _observe(

@@ -18,25 +18,23 @@ class Sampler:
     A step reads only the pairs of the groups that it changes, which costs O(L²).
     """
 
-    def __init__(
-        self, posterior: Posterior, moves: Ints, start: Ints, rng: np.random.Generator
-    ) -> None:
+    def __init__(self, posterior: Posterior, start: Ints, rng: np.random.Generator) -> None:
         """`start` holds the copies of each candidate to begin with."""
-        self._posterior, self._moves, self._rng = posterior, moves, rng
+        self._posterior, self._rng = posterior, rng
         pairs = len(posterior.pair_weights)
         self.copies = start.astype(np.int32)
         self.covers = posterior.pairs.spread(self.copies, pairs).astype(np.int32)
         self.log_posterior = 0.0  # Relative to the start
 
-    def sweep(self, temperature: float = 1.0) -> Floats:
+    def sweep(self, moves: Ints, temperature: float = 1.0) -> Floats:
         """Offer each move once, and return α for those that the state allowed.
 
         Below temperature 1 the chain favours the best hypergraphs.
         """
-        posterior, acceptances = self._posterior, np.empty(len(self._moves))
+        posterior, acceptances = self._posterior, np.empty(len(moves))
         gain, proposed = _sweep(
-            self._moves,
-            self._rng.random(len(self._moves)),
+            moves,
+            self._rng.random(len(moves)),
             acceptances,
             temperature,
             *posterior.pairs,

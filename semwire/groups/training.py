@@ -13,7 +13,8 @@ from semwire.groups.archive import Archive
 from semwire.groups.curriculum import LESSONS, Lesson, exercise
 from semwire.groups.model import GroupModel
 from semwire.groups.network import Examples, Network
-from semwire.groups.search import MAX_SIZE, Scope, Search
+from semwire.groups.pool import Scope
+from semwire.groups.search import Search
 from semwire.knowledge.base import KnowledgeBase
 
 ROUNDS = 3
@@ -82,9 +83,9 @@ def _prepare(archive: Archive, rng: np.random.Generator, deadline: float) -> lis
             break
         graph, memory, answer = exercise(lesson, stored, *relations, rng)
         if graph.pairs:
-            search = Search(graph, memory, Scope(MAX_SIZE, lesson.missing_rate))
+            search = Search(graph, memory, Scope(missing_rate=lesson.missing_rate))
             practices.append(Practice(lesson, search, answer))
-            cost, room = search.candidates.total / lesson.sent, room - search.candidates.total
+            cost, room = search.contenders.total / lesson.sent, room - search.contenders.total
     return practices
 
 
@@ -92,7 +93,7 @@ def _examples(practices: list[Practice], rng: np.random.Generator) -> Examples:
     """Sample each lesson's candidates. A lesson weighs as the root of its number of groups."""
     parts = []
     for _, search, answer in practices:
-        real = np.isin(search.candidates.keys, answer)
+        real = np.isin(search.contenders.keys, answer)
         rates = np.minimum(1, EXAMPLES_A_LESSON / np.bincount(real)[real.astype(int)])
         rows = np.flatnonzero(rng.random(len(real)) < rates)
         parts.append((search.features(rows), real[rows], 1 / rates[rows] / len(answer) ** 0.5))

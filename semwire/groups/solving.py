@@ -1,0 +1,78 @@
+"""The best hypergraph for a graph: under the learned prior, or under Eq. 7 alone."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from semwire.arrays import Bools
+from semwire.groups.chain import Run, consensus, run_chain
+from semwire.groups.graph import Graph
+from semwire.groups.memory import Memory
+from semwire.groups.model import GroupModel
+from semwire.groups.moves import all_moves
+from semwire.groups.parsimony import parsimonious_log_odds
+from semwire.groups.pool import Pool, Scope
+from semwire.groups.posterior import Observations, Parameters, Posterior
+from semwire.groups.search import USUAL_MISSING_RATE, Search
+
+UNOFFERED = 0.1
+"""ε under the learned prior, where it also stands for real groups that the search has dropped."""
+VARIATIONS = 2
+
+
+class Effort(NamedTuple):
+    sweeps: int
+    rng: np.random.Generator
+    deadline: float  # On the monotonic clock
+
+
+def search_with(
+    model: GroupModel, graph: Graph, memory: Memory, scope: Scope, probe: bool
+) -> Search:
+    """Run the rounds. With `probe`, start again if the graph looks as if it has lost pairs."""
+    first, *later = model.networks
+    search = Search(graph, memory, scope)
+    search.judge(first)
+    if probe and search.holes(first) > model.usual_holes:
+        search = Search(graph, memory, scope._replace(missing_rate=USUAL_MISSING_RATE))
+        search.judge(first)
+    for network in later:
+        search.prepare_round(vary=network is later[0])
+        search.judge(network)
+    return search
+
+
+def solve_learned(search: Search, observations: Observations, effort: Effort) -> tuple[Run, Bools]:
+    """Sample, and choose the groups that the samples agree on."""
+    pool = search.pool
+    if observations.counts.any():
+        parameters = Parameters(missing_rate=pool.scope.missing_rate)
+    else:
+        parameters = Parameters(false_rate=UNOFFERED)
+    # The networks have already allowed for absent pairs, so the likelihood must not charge again.
+    log_odds = search.log_odds - pool.candidates.missing * np.log(parameters.miss)
+    posterior = Posterior.of(
+        pool.candidates, log_odds, search.pair_log_odds, observations, parameters
+    )
+    moves = all_moves(pool.graph, pool.candidates, log_odds)
+    run = run_chain(posterior, moves, effort.rng, effort.deadline, effort.sweeps)
+    return run, consensus(run.probabilities)
+
+
+def solve_parsimonious(pool: Pool, observations: Observations, effort: Effort) -> tuple[Run, Bools]:
+    """Widen the pool around short runs, then sample, and cool to the mode."""
+    parameters = Parameters(missing_rate=pool.scope.missing_rate)
+    pair_log_odds = np.full(pool.graph.pairs, -parameters.sparsity)
+
+    def run(deadline: float, sweeps: int, cooling: int) -> Run:
+        log_odds = parsimonious_log_odds(pool.graph, pool.candidates, parameters)
+        posterior = Posterior.of(pool.candidates, log_odds, pair_log_odds, observations, parameters)
+        moves = all_moves(pool.graph, pool.candidates, log_odds)
+        return run_chain(posterior, moves, effort.rng, deadline, sweeps, cooling)
+
+    for _ in range(VARIATIONS):
+        if not pool.out_of_time():
+            mode = run(pool.scope.deadline, 0, effort.sweeps // 6).mode.astype(np.float32)
+            pool.vary(*np.split(mode, [pool.candidates.total]))
+    final = run(effort.deadline, effort.sweeps, effort.sweeps)
+    return final, final.mode
