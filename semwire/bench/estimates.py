@@ -23,6 +23,12 @@ class Estimate:
             return Estimate(self.value * factor, samples=self.samples)
         return Estimate(self.value * factor, self.low * factor, self.high * factor, self.samples)
 
+    def inverse(self) -> "Estimate":
+        """`1 / x`. An interval that reaches down to zero has no inverse."""
+        if self.low is None or self.high is None or self.low <= 0:
+            return Estimate(1 / self.value, samples=self.samples)
+        return Estimate(1 / self.value, 1 / self.high, 1 / self.low, self.samples)
+
     def __format__(self, spec: str) -> str:
         interval = "" if self.low is None else f" [{self.low:{spec}}, {self.high:{spec}}]"
         return f"{self.value:{spec}}{interval}"

@@ -25,6 +25,7 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class NodeData:
+    name: str
     features: sparse.csr_array  # (nodes, features) float32
     groups: list[list[int]]  # The hyperedges, as row numbers.
     labels: Ints  # (nodes,) positions in `classes`
@@ -56,7 +57,7 @@ def read_nodes(folder: Path) -> NodeData:
         raise InvalidInputError(f"{folder} needs at least {FEWEST_NODES} nodes and 2 classes")
     path = folder / "groups.txt"
     groups = [_row_numbers(group, nodes, path) for group in read_groups(path).groups]
-    return NodeData(features, groups, labels, classes.tolist())
+    return NodeData(folder.resolve().name, features, groups, labels, classes.tolist())
 
 
 def _read_features(path: Path) -> sparse.csr_array:

@@ -1,0 +1,1 @@
+"""What a bit pipe would spend on the same facts, over the same channel."""

@@ -1,0 +1,1 @@
+"""Each experiment takes a `Setting` and yields charts. `catalogue` names them."""
