@@ -1,7 +1,5 @@
 """What the stored facts say for each candidate. It is read live, so a delta counts at once."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from semwire.arrays import Floats, Ints, kernel
@@ -9,6 +7,7 @@ from semwire.facts import MAX_ARITY
 from semwire.inference.index import Index
 from semwire.inference.patterns import Patterns, Trust
 from semwire.inference.prediction import UNKNOWN, Queries
+from semwire.inference.tallies import Tallies
 from semwire.inference.walk import Overlaps, Visits, walk
 from semwire.knowledge.base import FactTable
 
@@ -25,16 +24,7 @@ SUPPORTERS = 8  # A mask of the known slots whose entities it was seen with.
 PAIRS = 9  # From here, for each slot: facts of this relation with both that entity and this one.
 
 
-class Evidence(NamedTuple):
-    """Query q has evidence for `entities[starts[q]:starts[q + 1]]`, with one tally each."""
-
-    starts: Ints  # (queries + 1,) int64
-    entities: Ints  # (sightings,) int32
-    tallies: Floats  # (sightings, PAIRS + slots) float32
-    totals: Floats  # (queries, PAIRS + slots) float32: the sums of matches, votes and pairs
-
-
-def gather_evidence(index: Index, patterns: Patterns, queries: Queries) -> Evidence:
+def gather_evidence(index: Index, patterns: Patterns, queries: Queries) -> Tallies:
     """Tally every entity that shares a stored fact with a query's known entities."""
     met = walk(index, queries, patterns.reach)
     trust = patterns.trust(queries, met)
@@ -42,15 +32,11 @@ def gather_evidence(index: Index, patterns: Patterns, queries: Queries) -> Evide
     known = (queries.slots != UNKNOWN) @ (1 << np.arange(MAX_ARITY))
     width = PAIRS + int(known.max()).bit_length()
     room = int(np.minimum(np.diff(met.visits.starts) * MAX_ARITY, names).sum())
-    evidence = Evidence(
-        np.zeros(count + 1, np.int64),
-        np.empty(room, np.int32),
-        np.empty((room, width), np.float32),
-        np.zeros((count, width), np.float32),
-    )
+    evidence = Tallies.blank(count, room, width)
     sizes = np.bitwise_count(met.overlaps.shared).astype(np.float32)
     seats = np.full(names, -1, np.int32)
     _tally(index.source.table, *met, trust, known, sizes, seats, evidence)
+    evidence.sum_up()
     return evidence
 
 
@@ -63,9 +49,9 @@ def _tally(
     known: Ints,
     sizes: Floats,
     seats: Ints,
-    evidence: Evidence,
+    evidence: Tallies,
 ) -> None:
-    starts, entities, tallies, totals = evidence
+    starts, entities, tallies, _ = evidence
     width, seated = tallies.shape[1], 0
     for query in range(len(known)):
         for visit in range(visits.starts[query], visits.starts[query + 1]):
@@ -93,7 +79,4 @@ def _tally(
                 tallies[seat, SUPPORTERS] = supporters
                 for slot in range(width - PAIRS):
                     tallies[seat, PAIRS + slot] += weight * np.float32(aligned >> slot & 1)
-        for seat in range(starts[query], seated):
-            for column in range(width):
-                totals[query, column] += tallies[seat, column]
         starts[query + 1] = seated

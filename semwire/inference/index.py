@@ -9,6 +9,7 @@ import numpy as np
 
 from semwire.arrays import Floats, Ints, kernel, with_room
 from semwire.facts import Relation
+from semwire.inference.analogy import Lines
 from semwire.knowledge.base import FactTable, Watcher
 from semwire.knowledge.vocabulary import Vocabulary
 
@@ -43,6 +44,7 @@ class Index:
         self.postings = Postings(
             np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int32)
         )
+        self.lines = Lines.empty()
         self.relation_keys = np.zeros(0, np.int64)
         self._room = np.zeros(0, np.int64)
         self._used = 0
@@ -119,6 +121,7 @@ class Index:
         self._used += int(room.sum())
         self.postings = Postings(starts, lengths, with_room(self.postings.rows, self._used))
         _post(self.postings, moving, targets, table, first)
+        self.lines = self.lines.grown(table, first)
 
 
 def incidences(table: FactTable, rows: Ints) -> tuple[Ints, Ints, Ints]:

@@ -6,8 +6,9 @@ import numpy as np
 
 from semwire.arrays import Floats, Ints
 from semwire.facts import MAX_ARITY
+from semwire.inference.analogy import find_analogies
 from semwire.inference.combiner import corrections
-from semwire.inference.evidence import MATCHES, VOTE, Evidence, gather_evidence
+from semwire.inference.evidence import MATCHES, VOTE, gather_evidence
 from semwire.inference.index import Index
 from semwire.inference.model import Model
 from semwire.inference.network import first_rows
@@ -16,6 +17,7 @@ from semwire.inference.prediction import UNKNOWN, Queries
 from semwire.inference.roles import Roles
 from semwire.inference.scorer import Scorer
 from semwire.inference.shortlist import CROWD, Shortlist
+from semwire.inference.tallies import Tallies
 
 BATCH_CELLS = 1 << 20
 """Queries are taken a few at a time, so that a (queries, entities) matrix stays in the cache."""
@@ -66,7 +68,9 @@ class Judge:
             self._scorer.score(queries, trained_as, arities, scores)
         whole = np.count_nonzero(queries.slots != UNKNOWN, axis=1) == arities - 1
         stored = _set_stored_answers_apart(np.flatnonzero(whole), evidence, scores)
-        opinions = Opinions.of(queries, evidence, scores, self._roles, self.index.degrees)
+        table, names = self.index.source.table, len(self.index.degrees)
+        analogies = find_analogies(self.index.lines, table, queries, arities * (stored > 0), names)
+        opinions = Opinions.of(queries, evidence, analogies, scores, self._roles)
         roles = self._first_roles[trained_as] + queries.positions * (trained_as != UNKNOWN)
         return opinions, Shortlist.of(queries, arities, opinions, stored > CROWD), roles
 
@@ -77,19 +81,18 @@ class Judge:
         return np.array(trained_as), np.array([relation.arity for relation in named])
 
 
-def _set_stored_answers_apart(whole: Ints, evidence: Evidence, scores: Floats) -> Ints:
+def _set_stored_answers_apart(whole: Ints, evidence: Tallies, scores: Floats) -> Ints:
     """Where the gap is all that is missing, let the vote and the scorer speak of new facts only.
 
     The scorer was trained on the stored answers, so its liking for them says nothing. Returns how
     many each query has.
     """
-    seats = np.flatnonzero(evidence.tallies[: evidence.starts[-1] if len(whole) else 0, MATCHES])
+    seats = np.flatnonzero(evidence.figures[: evidence.starts[-1] if len(whole) else 0, MATCHES])
     owners = np.searchsorted(evidence.starts, seats, side="right") - 1
     chosen = np.isin(owners, whole, kind="table")
     seats, owners = seats[chosen], owners[chosen]
     scores[owners, evidence.entities[seats]] = 0
-    evidence.tallies[seats, VOTE] = 0
-    for query in np.unique(owners).tolist():
-        votes = evidence.tallies[evidence.starts[query] : evidence.starts[query + 1], VOTE]
-        evidence.totals[query, VOTE] = votes.sum()
+    evidence.figures[seats, VOTE] = 0
+    if len(seats):
+        evidence.sum_up()
     return np.bincount(owners, minlength=len(scores))

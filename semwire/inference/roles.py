@@ -15,28 +15,28 @@ class Roles:
     """Describes roles from the live knowledge base, and keeps that until the next update."""
 
     def __init__(self, index: Index) -> None:
-        self._index = index
+        self.index = index
         self._described: dict[tuple[int, int], Floats] = {}
         self._revision = index.revision
 
     def describe(self, relation: int, position: int) -> Floats:
         """Weigh each entity as a regular of the role, and as a newcomer. Shape: (2, entities)."""
-        held = len(self._described) * 2 * self._index.degrees.nbytes
-        if self._revision != self._index.revision or held > ROLE_CACHE_BYTES:
+        held = len(self._described) * 2 * self.index.degrees.nbytes
+        if self._revision != self.index.revision or held > ROLE_CACHE_BYTES:
             self._described.clear()
-            self._revision = self._index.revision
+            self._revision = self.index.revision
         if (relation, position) not in self._described:
-            counts = self._index.role_counts(relation, position)
+            counts = self.index.role_counts(relation, position)
             newcomers = np.zeros_like(counts)
             for role, weight in self._kindred(relation * MAX_ARITY + position, counts):
-                present = self._index.role_counts(*divmod(role, MAX_ARITY)) > 0
+                present = self.index.role_counts(*divmod(role, MAX_ARITY)) > 0
                 newcomers += present * np.float32(weight / max(np.count_nonzero(present), 1))
             self._described[relation, position] = np.stack([counts, newcomers * (counts == 0)])
         return self._described[relation, position]
 
     def _kindred(self, role: int, counts: Floats) -> list[tuple[int, float]]:
         """The other roles that this one's rarest members play, and how much they play each."""
-        table, postings = self._index.source.table, self._index.postings
+        table, postings = self.index.source.table, self.index.postings
         rare = np.flatnonzero(counts == counts.min(where=counts > 0, initial=np.inf))
         rare = rare[:: len(rare) // SAMPLED_MEMBERS + 1]
         lengths = postings.lengths[rare]
