@@ -8,18 +8,18 @@ from pydantic import Field
 
 from semwire.api.facts import Body, Name
 from semwire.errors import TooLargeError
-from semwire.extraction.cues import Wording
-from semwire.extraction.mentions import CUE_WORDS, Mention, NameFinder, Sentence
+from semwire.extraction.mentions import CUE_WORDS, MAX_WORD_LENGTH, Mention, NameFinder, Sentence
 
 if TYPE_CHECKING:
     from semwire.inference.prior import Prior
 
 MAX_TEXT_LENGTH = 100_000
 MAX_SENTENCES = 500
+MAX_NAMES = 500  # Arranging takes its turn with decoding, so one request must be short.
 MAX_NAMES_PER_SENTENCE = 32
 MAX_WORDS_PER_SENTENCE = 200
 
-Word = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
+Word = Annotated[str, Field(max_length=MAX_WORD_LENGTH)]
 
 
 class CuedName(Body):
@@ -69,11 +69,14 @@ class ExtractResponse(Body):
 
 def arrange(prior: "Prior", request: ArrangeRequest) -> ArrangeResponse:
     """Choose a relation and an order for the names of each sentence."""
-    from semwire.extraction.arrangement import arrangements  # The transmitter has no prior.
+    from semwire.extraction.arrangement import Said, arrangements  # Not in a transmitter.
 
+    if sum(len(sentence.names) for sentence in request.sentences) > MAX_NAMES:
+        raise TooLargeError(f"the text has over {MAX_NAMES} names: send it in parts")
     facts = []
     for number, sentence in enumerate(request.sentences):
-        cues = {cued.name: cued.cues for cued in sentence.names}
+        numbered = (Said(prior.knowledge.entities.find(n.name), n.cues) for n in sentence.names)
+        known = [said for said in numbered if said.entity >= 0]
         facts += [
             ArrangedFact(
                 relation=fact.relation,
@@ -82,7 +85,7 @@ def arrange(prior: "Prior", request: ArrangeRequest) -> ArrangeResponse:
                 probability=probability,
                 sentence=number,
             )
-            for fact, probability in arrangements(prior, list(cues), Wording(sentence.words, cues))
+            for fact, probability in arrangements(prior, known, sentence.words)
         ]
     return ArrangeResponse(facts=facts)
 
@@ -115,7 +118,7 @@ def request_for(sentences: list[Sentence]) -> ArrangeRequest:
 
 def response_for(sentences: list[Sentence], arranged: ArrangeResponse | None) -> ExtractResponse:
     """Report the facts that the sentences gave or, if none were asked for, their pairs."""
-    names = [[said.name for said in _names(sentence)] for sentence in sentences]
+    names = [[*dict.fromkeys(said.name for said in _names(sentence))] for sentence in sentences]
     if arranged is None:
         facts, pairs = [], [pair for said in names for pair in combinations(said, 2)]
         used = {(at, name) for at, said in enumerate(names) if len(said) > 1 for name in said}

@@ -1,10 +1,11 @@
-"""Choosing the relation and the order that make a fact of a sentence's names.
+"""Choosing the relations and the order that make facts of a sentence's names.
 
-A beam search takes the names as they were said, and puts each in a free position or sets it aside:
+A beam search takes the names as they were said. Each goes in a free position of the current fact,
+starts the next fact, or is set aside. A fact scores
 
-    score = log P(r) + sum_i log P(name_i at p_i | r, the names placed before it) + wording
+    log P(r) + sum_i log P(name_i at p_i | r, the names placed before it) + cues from the wording
 
-A name set aside counts as one drawn at random, times `ASIDE`. Positions left free are gaps.
+and a name set aside counts as one drawn at random, times `ASIDE`. Free positions end as gaps.
 """
 
 import math
@@ -13,93 +14,134 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semwire.extraction.cues import Wording
+from semwire.extraction.cues import relation_cue, role_cue
 from semwire.facts import MAX_ARITY, Fact
 from semwire.inference.prediction import UNKNOWN, Queries
 from semwire.inference.prior import Prior
 
 BEAM_WIDTH = 24
-ASIDE = 0.003
-OUT_OF_ORDER = 0.5  # What it costs, in nats, to place a name before one that was said earlier.
 FEWEST_NAMES = 2
+ASIDE = 0.001
+OUT_OF_ORDER = 0.5  # What it costs, in nats, to place a name before one that was said earlier,
+ANOTHER_FACT = 4.0  # and to start another fact in the same sentence.
+
+
+class Said(NamedTuple):
+    """An entity's number, and the words just before its name."""
+
+    entity: int
+    cues: Sequence[str]
 
 
 class Arrangement(NamedTuple):
-    """A fact, and its share of the probability of all the arrangements that were considered."""
+    """A fact, and the share of the readings of its sentence that agree on it, by probability."""
 
     fact: Fact
     probability: float
 
 
+Numbered = tuple[int, tuple[int, ...]]
+"""A fact as a relation's number and its slots, which hold entity numbers or UNKNOWN."""
+
+
 class _Draft(NamedTuple):
+    """A reading of the names so far: the fact being filled, after those that are finished."""
+
     score: float
-    relation: int
-    slots: tuple[int, ...]  # Entity numbers, or UNKNOWN.
-    latest: int  # The position of the name placed last, or -1.
+    relation: int = -1
+    slots: tuple[int, ...] = ()
+    latest: int = -1  # The position that was filled last.
+    finished: tuple[Numbered, ...] = ()
 
     @property
     def placed(self) -> int:
         return len(self.slots) - self.slots.count(UNKNOWN)
 
+    @property
+    def may_end(self) -> bool:
+        return not self.slots or self.placed >= FEWEST_NAMES
 
-def arrangements(prior: Prior, names: Sequence[str], wording: Wording) -> list[Arrangement]:
-    """Make the likeliest fact of these names, then another of those set aside, and so on."""
-    entities = prior.knowledge.entities
-    waiting = [entities.find(name) for name in dict.fromkeys(names) if name in entities]
+    @property
+    def facts(self) -> tuple[Numbered, ...]:
+        return (*self.finished, (self.relation, self.slots)) if self.slots else self.finished
+
+
+def arrangements(prior: Prior, names: Sequence[Said], words: Sequence[str]) -> list[Arrangement]:
+    """Return the facts of the likeliest reading of a sentence's names, given its other words."""
+    if len({said.entity for said in names}) < FEWEST_NAMES:
+        return []
+    knowledge, drafts = prior.knowledge, _search(prior, names, words)
+    weights = np.exp([draft.score - drafts[0].score for draft in drafts])
     found = []
-    while len(waiting) >= FEWEST_NAMES and (drafts := _search(prior, waiting, wording)):
-        best = drafts[0]
-        slots = tuple(None if entity == UNKNOWN else entities[entity] for entity in best.slots)
-        odds = sum(math.exp(draft.score - best.score) for draft in drafts)
-        found.append(
-            Arrangement(Fact(prior.knowledge.relations[best.relation].name, slots), 1 / odds)
-        )
-        waiting = [entity for entity in waiting if entity not in best.slots]
+    for relation, slots in dict.fromkeys(drafts[0].facts):
+        entities = tuple(None if held == UNKNOWN else knowledge.entities[held] for held in slots)
+        agreeing = [(relation, slots) in draft.facts for draft in drafts]
+        probability = float(weights[agreeing].sum() / weights.sum())
+        found.append(Arrangement(Fact(knowledge.relations[relation].name, entities), probability))
     return found
 
 
-def _search(prior: Prior, entities: list[int], wording: Wording) -> list[_Draft]:
-    """Return the drafts that make a fact, best first."""
-    knowledge = prior.knowledge
-    aside = math.log(ASIDE / len(knowledge.entities))
+def _search(prior: Prior, names: Sequence[Said], words: Sequence[str]) -> list[_Draft]:
+    """Return whole readings, best first."""
+    aside = math.log(ASIDE / len(prior.knowledge.entities))
     shares = prior.relation_probabilities()
     blanks = [
-        _Draft(
-            math.log(shares[number]) + wording.for_relation(relation),
-            number,
-            (UNKNOWN,) * relation.arity,
-            -1,
-        )
-        for number, relation in enumerate(knowledge.relations)
-        if relation.arity >= FEWEST_NAMES
+        _Draft(math.log(shares[at]) + relation_cue(name, words), at, (UNKNOWN,) * arity)
+        for at, (name, arity) in enumerate(prior.knowledge.relations)
+        if arity >= FEWEST_NAMES
     ]
-    drafts: list[_Draft] = []
-    for step, entity in enumerate(entities):
-        to_come = len(entities) - step - 1
-        late_starts = [blank._replace(score=blank.score + step * aside) for blank in blanks]
-        placed = _placements(prior, drafts + late_starts if to_come else drafts, entity, wording)
+    drafts = [_Draft(0)]
+    for said in names:
+        ended = next(draft for draft in drafts if draft.may_end)
+        start = ended.score - ANOTHER_FACT * bool(ended.facts)
+        fresh = [b._replace(score=b.score + start, finished=ended.facts) for b in blanks]
         passed = [draft._replace(score=draft.score + aside) for draft in drafts]
-        viable = (draft for draft in placed + passed if draft.placed + to_come >= FEWEST_NAMES)
-        drafts = sorted(viable, reverse=True)[:BEAM_WIDTH]
-    return drafts
+        ranked = sorted(_placements(prior, drafts + fresh, said) + passed, reverse=True)
+        whole = [draft for draft in ranked if draft.may_end][: BEAM_WIDTH // 2]
+        begun = [draft for draft in ranked if not draft.may_end][: BEAM_WIDTH // 2]
+        drafts = whole + begun
+    return [draft for draft in drafts if draft.may_end]
 
 
-def _placements(prior: Prior, drafts: list[_Draft], entity: int, wording: Wording) -> list[_Draft]:
-    """Put an entity in each free position of each draft."""
+def _placements(prior: Prior, drafts: list[_Draft], said: Said) -> list[_Draft]:
+    """Put a name in each free position of each draft."""
     moves = [(d, at) for d in drafts for at, held in enumerate(d.slots) if held == UNKNOWN]
-    if not moves:
-        return []
-    queries = Queries(
-        np.array([draft.relation for draft, _ in moves], np.int32),
-        np.array([(*d.slots, *[UNKNOWN] * (MAX_ARITY - len(d.slots))) for d, _ in moves], np.int32),
-        np.array([at for _, at in moves], np.int32),
-    )
-    chances = np.concatenate([rows[:, entity].copy() for rows in prior.distributions(queries)])
     knowledge, placed = prior.knowledge, []
-    for (draft, at), chance in zip(moves, chances.clip(min=1e-30).tolist(), strict=True):
+    for (draft, at), chance in zip(moves, _chances(prior, moves, said.entity), strict=True):
         roles = knowledge.roles.get(knowledge.relations[draft.relation])
-        cue = wording.for_role(knowledge.entities[entity], roles[at]) if roles else 0
+        cue = role_cue(roles[at], said.cues) if roles else 0
         score = draft.score + math.log(chance) + cue - OUT_OF_ORDER * (at < draft.latest)
-        slots = (*draft.slots[:at], entity, *draft.slots[at + 1 :])
-        placed.append(_Draft(score, draft.relation, slots, at))
+        slots = (*draft.slots[:at], said.entity, *draft.slots[at + 1 :])
+        placed.append(draft._replace(score=score, slots=slots, latest=at))
     return placed
+
+
+def _chances(prior: Prior, moves: list[tuple[_Draft, int]], entity: int) -> list[float]:
+    """How likely an entity is at each of these positions of these drafts.
+
+    The prior was trained on facts in their right order, and overrates an entity in a role that
+    it never held. So it has half the say, beside the entity's record in that role.
+    """
+    chances = np.array([_record(prior, entity, draft.relation, at) for draft, at in moves])
+    begun = [index for index, (draft, _) in enumerate(moves) if draft.placed]
+    if begun:
+        queries = Queries(
+            np.array([moves[index][0].relation for index in begun], np.int32),
+            np.full((len(begun), MAX_ARITY), UNKNOWN, np.int32),
+            np.array([moves[index][1] for index in begun], np.int32),
+        )
+        for slots, index in zip(queries.slots, begun, strict=True):
+            slots[: len(moves[index][0].slots)] = moves[index][0].slots
+        beliefs = np.concatenate([rows[:, entity].copy() for rows in prior.distributions(queries)])
+        chances[begun] = np.sqrt(chances[begun] * beliefs.clip(min=1e-30))
+    return list(chances.tolist())
+
+
+def _record(prior: Prior, entity: int, relation: int, position: int) -> float:
+    """An entity's share of a role. Newcomers share what Good and Turing's estimate leaves them."""
+    counts = prior.index.role_counts(relation, position)
+    total = float(counts.sum()) + 1
+    if counts[entity]:
+        return float(counts[entity]) / total
+    newcomers = (np.count_nonzero(counts == 1) + 1) / total
+    return newcomers / len(counts) / (1 + float(prior.index.degrees[entity]))

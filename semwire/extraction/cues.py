@@ -1,11 +1,9 @@
 """What a sentence's other words say about its relation and roles. They only tip close calls."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from functools import lru_cache
 
 from semwire.extraction.mentions import key_of
-from semwire.facts import Relation
 
 CUE = 4.0  # The worth of a fitting word, in nats.
 STEM_LENGTH = 4
@@ -15,33 +13,26 @@ DIRECTIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Wording:
-    """A sentence's words, and those that stand just before each name. All are in lower case."""
+def relation_cue(relation: str, words: Sequence[str]) -> float:
+    """Favour a relation by the share of its name that a sentence's words say.
 
-    words: Sequence[str] = ()
-    before: Mapping[str, Sequence[str]] = field(default_factory=dict)
-
-    def for_relation(self, relation: Relation) -> float:
-        """Favour a relation by the share of its name that the sentence says.
-
-        >>> Wording(["was", "directed", "by"]).for_relation(Relation("film_director", 2))
-        2.0
-        """
-        stems = _stems(relation.name)
-        return CUE * len(stems & _stems(" ".join(self.words))) / max(len(stems), 1)
-
-    def for_role(self, name: str, role: str) -> float:
-        """Favour the role that the words before a name announce.
-
-        >>> Wording(before={"EWR": ["flew", "from"]}).for_role("EWR", "origin")
-        4.0
-        """
-        words = list(self.before.get(name, ()))
-        implied = DIRECTIONS.get(words[-1], ()) if words else ()
-        return CUE * bool(_stems(role) & _stems(" ".join([*words, *implied])))
+    >>> relation_cue("film_director", ["was", "directed", "by"])
+    2.0
+    """
+    stems = _stems(relation)
+    return CUE * len(stems & _stems(" ".join(words))) / max(len(stems), 1)
 
 
-@lru_cache(maxsize=4096)
+def role_cue(role: str, before: Sequence[str]) -> float:
+    """Favour the role that the words before a name announce.
+
+    >>> role_cue("origin", ["flew", "from"]), role_cue("dest", ["flew", "from"])
+    (4.0, 0.0)
+    """
+    implied = DIRECTIONS.get(before[-1], ()) if before else ()
+    return CUE * bool(_stems(role) & _stems(" ".join([*before, *implied])))
+
+
+@lru_cache(maxsize=1024)
 def _stems(text: str) -> frozenset[str]:
     return frozenset(word[:STEM_LENGTH] for word in key_of(text))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from semwire.knowledge.base import KnowledgeBase
 
 MAX_TOKENS_PER_NAME = 24
+MAX_WORD_LENGTH = 32
 CUE_WORDS = 2
 LONGEST_CODE = 4
 
@@ -21,16 +22,14 @@ Key = tuple[str, ...]
 
 
 class Mention(NamedTuple):
-    """A name, where the text says it, and the words just before it in lower case."""
+    """A name that a text says, and the words just before it in lower case."""
 
     name: str
-    start: int
-    end: int
     cues: tuple[str, ...]
 
 
 class Sentence(NamedTuple):
-    """A sentence's distinct names in the order said, and its other words in lower case."""
+    """A sentence's names in the order said, and its other words in lower case."""
 
     text: str
     mentions: list[Mention]
@@ -61,25 +60,25 @@ class NameFinder:
         self._catch_up()
         tokens = list(TOKEN.finditer(text))
         keys = [_folded(token[0]) for token in tokens]
-        mentions: dict[str, Mention] = {}
+        mentions: list[Mention] = []
         words: list[str] = []
         at = start = end = said = 0
         while at < len(tokens):
             if stop := SENTENCE_END.search(text, end, tokens[at].start()):
                 if mentions or words:
-                    yield Sentence(text[start : stop.end()].strip(), [*mentions.values()], words)
-                mentions, words, start, said = {}, [], stop.end(), 0
+                    yield Sentence(text[start : stop.end()].strip(), mentions, words)
+                mentions, words, start, said = [], [], stop.end(), 0
             name, length = self._longest_name(text, tokens, keys, at)
             end = tokens[at + length - 1].end()
             if name is None:
-                words.append(keys[at])
+                words.append(keys[at][:MAX_WORD_LENGTH])
             else:
                 cues = tuple(words[said:][-CUE_WORDS:])
-                mentions.setdefault(name, Mention(name, tokens[at].start(), end, cues))
+                mentions.append(Mention(name, cues))
                 said = len(words)
             at += length
         if mentions or words:
-            yield Sentence(text[start:].strip(), [*mentions.values()], words)
+            yield Sentence(text[start:].strip(), mentions, words)
 
     def _longest_name(
         self, text: str, tokens: list[re.Match[str]], keys: list[str], at: int
