@@ -1,5 +1,6 @@
 """Files of facts: the choice among the formats, and the format of the research data sets."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -72,10 +73,15 @@ def _one_fact_a_line(source: Source) -> FactFile:
 
 
 def _starts_with_header(facts: list[Fact]) -> bool:
-    """Whether these are a table's rows: all of one width, under a line that shares no name."""
-    if len(facts) < 10 or any(len(fact.entities) != len(facts[0].entities) for fact in facts):
+    """Whether these are a table's rows: all of one width, under a line that shares no name.
+
+    A few facts often share none, so a short file must also have only lower-case words on top.
+    """
+    if len(facts) < 3 or any(len(fact.entities) != len(facts[0].entities) for fact in facts):
         return False
     heading = {facts[0].relation, *facts[0].entities}
+    if len(facts) < 10 and not all(re.fullmatch(r"[a-z_ ]{3,}", word or "") for word in heading):
+        return False
     relations = {fact.relation for fact in facts[1:]}
     return heading.isdisjoint(relations) and all(
         heading.isdisjoint(fact.entities) for fact in facts[1:]

@@ -15,14 +15,19 @@ NAME_HEADINGS = [["source", "target"], ["from", "to"], ["first", "second"]]
 def read_pairs(path: str | Path) -> PairFile:
     """Read pairs separated by tabs or, in a file with none, by commas, semicolons or spaces.
 
-    A header is optional. It lets `count` and `confidence` stand alone or in either order.
+    A header is optional. It lets `count` (or `weight`) and `confidence` stand in any order.
     """
     source = Source(path)
     rows = _rows(source)
     measures = MEASURES
     if rows and _is_header(headings := [folded(cell) for cell in rows[0][1]]):
-        source.remark("skipped the header", rows[0][0])
-        measures, rows = headings[2:], rows[1:]
+        header_line = rows[0][0]
+        source.remark("skipped the header", header_line)
+        measures = ["count" if heading == "weight" else heading for heading in headings[2:]]
+        rows = rows[1:]
+        for heading in filter(None, measures):
+            if heading not in MEASURES:
+                source.remark(f"ignored the column {heading!r}", header_line)
     pairs = []
     for line, cells in rows:
         pair = _pair(cells, measures, source, line)
@@ -45,7 +50,7 @@ def _rows(source: Source) -> list[Row]:
 
 
 def _is_header(headings: list[str]) -> bool:
-    return headings[:2] in NAME_HEADINGS or not set(headings[2:]).isdisjoint(MEASURES)
+    return headings[:2] in NAME_HEADINGS or not set(headings[2:]).isdisjoint([*MEASURES, "weight"])
 
 
 def _pair(cells: list[str], measures: list[str], source: Source, line: int) -> Pair:

@@ -68,7 +68,7 @@ def facts_in(source: Source) -> FactFile:
 def _records(source: Source) -> list[Record]:
     """Parse the objects, on lines of their own or in one array. Numbers keep their spelling."""
     as_text = {"parse_int": str, "parse_float": str, "parse_constant": str}
-    if source.text.lstrip().startswith("[") and source.suffix == ".json":
+    if source.text.lstrip().startswith("["):
         values = [(0, value) for value in source.json(source.text, 1, **as_text)]
     else:
         values = [(line, source.json(text, line, **as_text)) for line, text in source.lines()]

@@ -44,11 +44,12 @@ def table_in(source: Source, relation: str, columns: Sequence[str] | None) -> Fa
 
 
 def likeliest_separator(source: Source) -> str:
-    """Choose the separator that cuts the most rows into one and the same number of cells."""
+    """Choose the separator that cuts the largest share of rows into the same number of cells."""
 
-    def regularity(separator: str) -> tuple[int, int]:
+    def regularity(separator: str) -> tuple[float, int]:
         widths = Counter(len(cells) for _, cells in _first_rows(source, separator))
-        return max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
+        shares = [(rows / widths.total(), width) for width, rows in widths.items() if width > 1]
+        return max(shares, default=(0, 0))
 
     usual = "\t" if source.suffix == ".tsv" else ","
     return max([usual, *SEPARATORS], key=regularity)

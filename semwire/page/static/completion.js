@@ -51,6 +51,6 @@ export async function startCompletion() {
   byId("ask").addEventListener("submit", complete);
   const [fact] = (await call("sample", { count: 1 })).facts;
   if (!fact || byId("query").value) return;
-  byId("query").value = writeFact(withGap(fact, fact.entities.length - 1));
+  byId("query").value = writeFact(withGap(fact, Math.max(fact.entities.length - 2, 1)));
   await complete();
 }

@@ -4,7 +4,8 @@ import { call, transmit } from "./calls.js";
 import { bar, byId, counted, element, factView, percent, task, whole } from "./dom.js";
 import { parseFact, withGap, writeFact } from "./notation.js";
 
-const SAMPLE_SIZE = 8;
+const SAMPLE_SIZE = 32;
+const GAPS = { 1: 2, 5: 3 }; // From a row of the sample to the position left out of it.
 let lastFacts = null;
 let nextMessage = null; // Set by the user. Without it, the last facts cross the new channel.
 
@@ -87,11 +88,11 @@ export const sendAgain = () => lastFacts && run();
 export async function startLink() {
   const resample = task("link", async () => {
     const { facts, held_out } = await call("sample", { count: SAMPLE_SIZE });
-    const offered = facts.map((fact, at) => (at % 4 === 1 ? withGap(fact, 2 + (at >> 2)) : fact));
+    const offered = facts.map((fact, row) => (row in GAPS ? withGap(fact, GAPS[row]) : fact));
     byId("facts").value = offered.map(writeFact).join("\n");
     byId("provenance").textContent = held_out
-      ? "The samples are flights from later days than it has seen."
-      : "The samples are facts that it has stored, which cost less than new ones.";
+      ? "Samples are held-out flights."
+      : "Samples are stored facts, which cost less than new ones.";
   });
   byId("resample").addEventListener("click", resample);
   byId("budget").addEventListener("change", sendAgain);
