@@ -32,6 +32,7 @@ LESSONS = (
     Lesson(0.25),
     Lesson(0.25, missing_rate=0.05),
     Lesson(0.5),
+    Lesson(0.4, missing_rate=0.05),
     Lesson(0.25, repeated=1),
     Lesson(0.25, remembered=0, planted=20),
     Lesson(0.5, repeated=0.2, planted=70),
@@ -88,9 +89,11 @@ def projected(groups: Ragged) -> Ints:
 
 
 def corrupted(pairs: Ints, missing_rate: float, rng: np.random.Generator) -> Ints:
-    """Lose a share of the distinct pairs, and make a few false ones of the ends of true ones."""
+    """Lose a share of the distinct pairs, and add a few false ones."""
     if not missing_rate:
         return pairs
     pairs = Graph(pairs, int(pairs.max()) + 1).ends
-    false = rng.choice(pairs.ravel(), (int(FALSE_PER_MISSING * missing_rate * len(pairs)), 2))
+    false = rng.integers(
+        pairs.max() + 1, size=(int(FALSE_PER_MISSING * missing_rate * len(pairs)), 2)
+    )
     return np.vstack([pairs[rng.random(len(pairs)) >= missing_rate], false[np.not_equal(*false.T)]])

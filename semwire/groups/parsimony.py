@@ -5,7 +5,19 @@ import numpy as np
 from semwire.arrays import Bools, Floats
 from semwire.groups.candidates import Candidates
 from semwire.groups.graph import Graph
-from semwire.groups.posterior import Parameters
+from semwire.groups.pool import Pool
+from semwire.groups.posterior import Observations, Parameters, Posterior
+
+EVIDENT_BONUS = 0.8
+SIZE_CHARGE = 0.05
+CROWDED_SIZE_CHARGE = 9.5
+
+
+def parsimonious_posterior(pool: Pool, observations: Observations) -> Posterior:
+    parameters = Parameters(missing_rate=pool.scope.missing_rate)
+    log_odds = _log_odds(pool.graph, pool.candidates, parameters)
+    pair_log_odds = np.full(pool.graph.pairs, -parameters.sparsity)
+    return Posterior.of(pool.candidates, log_odds, pair_log_odds, observations, parameters)
 
 
 def evident(graph: Graph, candidates: Candidates) -> Bools:
@@ -14,15 +26,16 @@ def evident(graph: Graph, candidates: Candidates) -> Bools:
     return np.logical_and(fewest_shared == candidates.sizes - 2, candidates.missing == 0)
 
 
-def parsimonious_log_odds(graph: Graph, candidates: Candidates, parameters: Parameters) -> Floats:
-    """Return θ = -β for each candidate, with a nudge that only settles ties.
+def _log_odds(graph: Graph, candidates: Candidates, parameters: Parameters) -> Floats:
+    """Return θ for each candidate: Eq. 7's -β, adjusted by what the graph itself shows.
 
-    Many hypergraphs have the fewest groups. Of those, the nudge prefers evident groups whole, and
-    then groups that are small or of a size that evident ones often have.
+    Very many hypergraphs tie for the fewest groups, so an evident group gets a small bonus. Where
+    few pairs lie in evident groups, large cliques arise by chance and the fewest groups are mostly
+    wrong. There a group pays for its size, unless evident groups usually have that size.
     """
     sizes, whole = candidates.sizes, evident(graph, candidates)
-    how_usual = np.log1p(np.bincount(sizes, whole))[sizes]
-    nudge = 0.03 * (how_usual - how_usual.max(initial=0)) + np.where(
-        whole, 0.2, -0.03 * np.log(sizes)
-    )
-    return nudge - parameters.sparsity
+    crowding = np.mean((candidates.pairs.spread(whole, graph.pairs) == 0) & (graph.shared > 0))
+    unusual = 1 - np.bincount(sizes, whole)[sizes] / (whole.sum() + 1)
+    charge = (SIZE_CHARGE + CROWDED_SIZE_CHARGE * crowding) * unusual * np.log2(sizes - 1)
+    log_odds: Floats = EVIDENT_BONUS * whole - charge - parameters.sparsity
+    return log_odds

@@ -8,14 +8,15 @@ from semwire.groups.chain import greedy
 from semwire.groups.graph import Graph, pairs_among
 from semwire.groups.memory import Memory
 from semwire.groups.network import Network, logistic
-from semwire.groups.parsimony import parsimonious_log_odds
+from semwire.groups.parsimony import parsimonious_posterior
 from semwire.groups.pool import Pool, Scope, grown
-from semwire.groups.posterior import Observations, Parameters, Posterior
+from semwire.groups.posterior import Observations
 from semwire.groups.rivalry import Claims
 from semwire.groups.traits import TRAITS, Traits
 
 HOPELESS = -6.0
 """A candidate with lower log-odds than this is dropped."""
+UNJUDGED, TAKEN = -5.0, 3.0
 MEMBERS_A_BATCH = 30_000
 CLIQUES_PROBED = 1000
 USUAL_MISSING_RATE = 0.05
@@ -33,18 +34,11 @@ class Search:
         wanted = pairs_among(memory.groups.sizes) * (0.8 if scope.missing_rate else 1)
         pool.admit(memory.groups.take(np.flatnonzero(memory.pairs.sizes >= wanted)))
 
-        parameters = Parameters(missing_rate=scope.missing_rate)
-        log_odds = parsimonious_log_odds(graph, pool.candidates, parameters)
-        pair_log_odds = np.full(graph.pairs, -parameters.sparsity)
-        posterior = Posterior.of(
-            pool.candidates, log_odds, pair_log_odds, Observations.plain(graph.pairs), parameters
-        )
-        taken = greedy(posterior) > 0
+        taken = greedy(parsimonious_posterior(pool, Observations.plain(graph.pairs))) > 0
         cover = pool.candidates.take(np.flatnonzero(taken))
-        self.log_odds = np.where(taken, 3, -5).astype(np.float32)
-        self.pair_log_odds = np.where(
-            np.bincount(cover.pairs.items, minlength=graph.pairs), -5, 3
-        ).astype(np.float32)
+        covered = np.bincount(cover.pairs.items, minlength=graph.pairs) > 0
+        self.log_odds = np.where(taken, TAKEN, UNJUDGED).astype(np.float32)
+        self.pair_log_odds = np.where(covered, UNJUDGED, TAKEN).astype(np.float32)
 
         self._open_pairs = np.arange(graph.pairs)
         self._traits = Traits(graph, memory, cover)
@@ -57,7 +51,7 @@ class Search:
         if vary:
             pool.vary(logistic(self.log_odds), pair_beliefs)
         newcomers = pool.candidates.total - len(self.log_odds)
-        self.log_odds = np.append(self.log_odds, np.full(newcomers, HOPELESS + 1, np.float32))
+        self.log_odds = np.append(self.log_odds, np.full(newcomers, UNJUDGED, np.float32))
         self._claims = Claims(pool.graph, pool.candidates, logistic(self.log_odds), pair_beliefs)
         self.contenders = Candidates.pairs_of(pool.graph, self._open_pairs).plus(pool.candidates)
         self._verdicts = np.append(self.pair_log_odds[self._open_pairs], self.log_odds)
@@ -77,7 +71,7 @@ class Search:
     def judge(self, network: Network) -> None:
         """Give every contender new log-odds, as far as there is time, and drop the hopeless."""
         verdicts, described = self._verdicts.copy(), [self._described[:0]]
-        floors = np.where(verdicts > 0, HOPELESS + 1, -np.inf)  # A favourite gets another round.
+        floors = np.where(verdicts > 0, UNJUDGED, -np.inf)  # A favourite gets another round.
         for rows in self.contenders.members.batches(MEMBERS_A_BATCH):
             if self.pool.out_of_time():
                 break
@@ -93,15 +87,18 @@ class Search:
         self.pool.candidates, self.log_odds = self.pool.candidates.take(kept), for_pool[kept]
 
     def holes(self, network: Network) -> float:
-        """How often a likely clique looks like part of a group that has lost pairs.
+        """How often a group of the greedy cover looks like part of one that has lost pairs.
 
-        That is the expected number of real groups among the clique with a near neighbour added.
+        That is the expected number of real groups among it with a near neighbour added. `network`
+        is the first, and has not judged yet.
         """
-        graph, likely = self.pool.graph, np.flatnonzero(self.log_odds > 0)
-        probed = self.pool.candidates.members.take(likely[:: len(likely) // CLIQUES_PROBED + 1])
+        graph, cover = self.pool.graph, np.flatnonzero(self.log_odds > 0)
+        probed = self.pool.candidates.members.take(cover[:: len(cover) // CLIQUES_PROBED + 1])
         larger = Candidates.of(graph, grown(graph, probed, lenient=True))
         distinct = np.unique(larger.keys, return_index=True)[1]
         holed = larger.take(distinct[larger.missing[distinct] > 0])
+        if not holed.total:
+            return 0
         traits = self._traits.describe(holed, USUAL_MISSING_RATE)
-        rivals = self._claims.describe(holed, logistic(np.full(holed.total, HOPELESS + 1)))
-        return float(logistic(network(np.hstack([traits, rivals]))).sum()) / (probed.rows + 10)
+        rivals = self._claims.describe(holed, logistic(np.full(holed.total, UNJUDGED)))
+        return float(logistic(network(np.hstack([traits, rivals]))).sum()) / (probed.rows + 30)

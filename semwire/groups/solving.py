@@ -10,12 +10,12 @@ from semwire.groups.graph import Graph
 from semwire.groups.memory import Memory
 from semwire.groups.model import GroupModel
 from semwire.groups.moves import all_moves
-from semwire.groups.parsimony import parsimonious_log_odds
+from semwire.groups.parsimony import parsimonious_posterior
 from semwire.groups.pool import Pool, Scope
 from semwire.groups.posterior import Observations, Parameters, Posterior
-from semwire.groups.search import USUAL_MISSING_RATE, Search
+from semwire.groups.search import HOPELESS, USUAL_MISSING_RATE, Search
 
-UNOFFERED = 0.1
+UNOFFERED = 0.7
 """ε under the learned prior, where it also stands for real groups that the search has dropped."""
 VARIATIONS = 2
 
@@ -32,10 +32,9 @@ def search_with(
     """Run the rounds. With `probe`, start again if the graph looks as if it has lost pairs."""
     first, *later = model.networks
     search = Search(graph, memory, scope)
-    search.judge(first)
     if probe and search.holes(first) > model.usual_holes:
         search = Search(graph, memory, scope._replace(missing_rate=USUAL_MISSING_RATE))
-        search.judge(first)
+    search.judge(first)
     for network in later:
         search.prepare_round(vary=network is later[0])
         search.judge(network)
@@ -51,9 +50,8 @@ def solve_learned(search: Search, observations: Observations, effort: Effort) ->
         parameters = Parameters(false_rate=UNOFFERED)
     # The networks have already allowed for absent pairs, so the likelihood must not charge again.
     log_odds = search.log_odds - pool.candidates.missing * np.log(parameters.miss)
-    posterior = Posterior.of(
-        pool.candidates, log_odds, search.pair_log_odds, observations, parameters
-    )
+    pair_log_odds = np.maximum(search.pair_log_odds, HOPELESS if observations.counts.any() else -30)
+    posterior = Posterior.of(pool.candidates, log_odds, pair_log_odds, observations, parameters)
     moves = all_moves(pool.graph, pool.candidates, log_odds)
     run = run_chain(posterior, moves, effort.rng, effort.deadline, effort.sweeps)
     return run, consensus(run.probabilities)
@@ -61,13 +59,10 @@ def solve_learned(search: Search, observations: Observations, effort: Effort) ->
 
 def solve_parsimonious(pool: Pool, observations: Observations, effort: Effort) -> tuple[Run, Bools]:
     """Widen the pool around short runs, then sample, and cool to the mode."""
-    parameters = Parameters(missing_rate=pool.scope.missing_rate)
-    pair_log_odds = np.full(pool.graph.pairs, -parameters.sparsity)
 
     def run(deadline: float, sweeps: int, cooling: int) -> Run:
-        log_odds = parsimonious_log_odds(pool.graph, pool.candidates, parameters)
-        posterior = Posterior.of(pool.candidates, log_odds, pair_log_odds, observations, parameters)
-        moves = all_moves(pool.graph, pool.candidates, log_odds)
+        posterior = parsimonious_posterior(pool, observations)
+        moves = all_moves(pool.graph, pool.candidates, posterior.first_copy)
         return run_chain(posterior, moves, effort.rng, deadline, sweeps, cooling)
 
     for _ in range(VARIATIONS):

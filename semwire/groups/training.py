@@ -22,6 +22,7 @@ FEWEST_GROUPS = 50
 """With fewer stored groups than this there is too little to learn from."""
 CANDIDATES_A_GROUP = 10
 FEWEST_CANDIDATES, MOST_CANDIDATES = 200_000, 2_000_000
+FEWEST_STEPS, MOST_STEPS = 600, 4000
 PASSES = 4
 """A small knowledge base is taken through the lessons up to this many times."""
 EXAMPLES_A_LESSON = 10_000
@@ -56,15 +57,16 @@ def fit_groups(
     networks: list[Network] = []
     for number in range(ROUNDS):
         examples = _examples(practices, rng)
-        steps = int(min(max(examples.real.sum() / 25, 600), 4000, 50 + 300 * allowed))
+        steps = int(
+            min(max(examples.real.sum() / 25, FEWEST_STEPS), MOST_STEPS, 50 + 300 * allowed)
+        )
         networks.append(Network.fit(examples, steps, rng))
+        if number == 0:
+            model = replace(model, usual_holes=_usual_holes(practices, networks[0]))
         if number == ROUNDS - 1 or time.monotonic() > started + 0.7 * allowed:
             break
         for practice in practices:
             practice.search.judge(networks[-1])
-        if number == 0:
-            model = replace(model, usual_holes=_usual_holes(practices, networks[0]))
-        for practice in practices:
             practice.search.prepare_round(vary=number == 0)
     return replace(model, networks=tuple(networks)).to_bytes()
 
@@ -101,6 +103,6 @@ def _examples(practices: list[Practice], rng: np.random.Generator) -> Examples:
 
 
 def _usual_holes(practices: list[Practice], network: Network) -> float:
-    """Twice the most holes that a message with all its pairs showed."""
+    """Well above the holes that most messages with all their pairs showed."""
     whole = [p.search.holes(network) for p in practices if not p.lesson.missing_rate]
-    return 2 * max(whole) + 0.02
+    return 2 * float(np.quantile(whole, 0.75)) + 0.03
