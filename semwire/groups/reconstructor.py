@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from itertools import chain, combinations, compress
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -69,8 +70,17 @@ class Reconstructor:
     [['a', 'b', 'c'], ['c', 'd']]
     """
 
-    def __init__(self, knowledge: KnowledgeBase, model_bytes: bytes | None = None) -> None:
-        self._knowledge = knowledge
+    def __init__(
+        self,
+        knowledge: KnowledgeBase,
+        model_bytes: bytes | None = None,
+        reading: AbstractContextManager[object] | None = None,
+    ) -> None:
+        """`reading` is held while the knowledge base is read, which is a small part of the work.
+
+        Given the lock that updates hold, any number of threads may reconstruct at once.
+        """
+        self._knowledge, self._reading = knowledge, reading or nullcontext()
         self._model = GroupModel.from_bytes(model_bytes) if model_bytes else GroupModel()
         self._archive = Archive(knowledge, self._model)
 
@@ -95,7 +105,8 @@ class Reconstructor:
         names, graph, observations = _observe(pairs, counts, confidences)
         if not graph.pairs:
             return Reconstruction()
-        memory = self._archive.recall(graph, names)
+        with self._reading:
+            memory = self._archive.recall(graph, names)
         scope = Scope(settings.max_size, settings.missing_rate or 0, started + settings.seconds / 2)
         effort = Effort(
             settings.sweeps, np.random.default_rng(settings.seed), started + 0.85 * settings.seconds

@@ -62,24 +62,23 @@ class Roles:
             np.zeros(groups.rows),
             np.zeros(groups.rows),
         )
-        if len(self._lifts):
-            largest = min(max_arity, int(self._arities.max()))
-            _cast(
-                *groups,
-                *self._played,
-                self._lifts,
-                self._floors,
-                self._arities,
-                self._shares,
-                np.bincount(self._arities, self._shares),
-                np.ones((len(self._arities), largest, largest)),
-                np.empty((2, 1 << largest)),
-                np.zeros((2, len(self._arities)), np.int64),
-                casting.relations,
-                casting.ordered.items,
-                casting.probabilities,
-                casting.evidence,
-            )
+        largest = min(max_arity, int(self._arities.max(initial=0)))
+        _cast(
+            *groups,
+            *self._played,
+            self._lifts,
+            self._floors,
+            self._arities,
+            self._shares,
+            np.bincount(self._arities, self._shares).astype(np.float64),
+            np.ones((len(self._arities), largest, largest)),
+            np.empty((2, 1 << largest)),
+            np.zeros((2, len(self._arities)), np.int64),
+            casting.relations,
+            casting.ordered.items,
+            casting.probabilities,
+            casting.evidence,
+        )
         return casting
 
 
