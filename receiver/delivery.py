@@ -3,14 +3,13 @@
 from collections.abc import AsyncIterator, Mapping
 from functools import partial
 
-from semwire.api.reconstruction import reconstruct, request_for
-
 from receiver.inbox import Inbox
 from receiver.reasoning import Reasoner, Reasoning
 from semwire.api.bursts import pack_feedback, unpack_burst, unpack_header
 from semwire.api.facts import FactBody
 from semwire.api.knowledge import DeltaRequest, DeltaResponse
 from semwire.api.messages import ArrivedFact, Message, MessageRequest
+from semwire.api.reconstruction import reconstruct, request_for
 from semwire.errors import InvalidInputError, UnavailableError
 from semwire.facts import PAIR, Relation
 from semwire.link.events import Feedback, Finished, Forward, Frame, Header

@@ -11,7 +11,6 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from semwire.groups.reconstructor import Reconstructor
-
 from semwire.inference.completion import Completer
 from semwire.inference.prior import Prior
 from semwire.knowledge.replica import Replica, Update

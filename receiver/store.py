@@ -12,9 +12,9 @@ from typing import Any
 import sqlalchemy as sql
 from pydantic import TypeAdapter
 from pydantic_core import from_json
-from semwire.api.reconstruction import Hyperedge
 
 from semwire.api.messages import ArrivedFact, FactPage, FactQuery, ListedFact, Message
+from semwire.api.reconstruction import Hyperedge
 from semwire.errors import ConflictError, NotFoundError
 from semwire.knowledge.database import Database, Schema
 

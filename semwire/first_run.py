@@ -1,21 +1,30 @@
 """Gives a new home the bundled flights and crews, so that there is something to try at once."""
 
 from semwire.home import Home
+from semwire.knowledge.delta import Delta
 
-FIT_SECONDS = 8
+FIT_SECONDS = 10
+
+_UNFINISHED = "sample-unfinished"  # This file outlives a fit that was interrupted.
 
 
-def fit_sample_if_empty(home: Home) -> str:
-    """Return the version of the home's knowledge base, after giving an empty one the sample."""
+def needs_sample(home: Home) -> bool:
     with home.log() as log:
-        if log.is_empty():
-            _fit_sample(home)
-        return str(log.head())
+        return log.is_empty() or ((home.path / _UNFINISHED).exists() and not log.model("prior"))
 
 
-def _fit_sample(home: Home) -> None:
+def fit_sample(home: Home) -> str:
+    """Fit the sample, with the names of its later facts declared, and return the new version."""
     from semwire import samples
-    from semwire.fitting import fit  # It is slow to import, and a home with facts is spared that.
+    from semwire.fitting import fit  # It is slow to import, and most starts do not need it.
 
     flights, crew = samples.flights(), samples.crew()
-    fit(home, flights.known + crew.known, roles=flights.roles | crew.roles, seconds=FIT_SECONDS)
+    names = {name for fact in flights.held_out for name in fact.entities if name}
+    aliases = Delta.of(aliases=flights.aliases)
+    (home.path / _UNFINISHED).touch()
+    with home.log() as log:
+        log.append(aliases, id=aliases.fingerprint)
+    facts, roles = flights.known + crew.known, flights.roles | crew.roles
+    fitted = fit(home, facts, names=names, roles=roles, seconds=FIT_SECONDS)
+    (home.path / _UNFINISHED).unlink()
+    return fitted.version

@@ -2,9 +2,9 @@
 
 import contextlib
 import fcntl
+import itertools
 import os
 import secrets
-import socket
 import ssl
 import subprocess
 import sys
@@ -15,10 +15,12 @@ from typing import NamedTuple, Self
 import httpx
 from pydantic import SecretStr
 
+from semwire.client import Client
 from semwire.errors import ConflictError, SemwireError, UnavailableError
 from semwire.home import Home
 from semwire.serving.contract import CONTRACTS, ServiceName
 from semwire.serving.endpoints import Endpoint, Endpoints
+from semwire.serving.ports import address, free_port, listen
 from semwire.serving.settings import Settings, read_settings
 
 _POLL_SECONDS = 0.05
@@ -43,8 +45,7 @@ class Stack:
         self.processes: dict[ServiceName, subprocess.Popen[bytes]] = {}
         settings = read_settings(Settings)
         self._token = settings.bearer_token if settings.token else secrets.token_urlsafe()
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
-        self._host = f"[{host}]" if ":" in host else host
+        self._host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
         self._ports = {
             name: Ports(free_port(), free_port())
             if any_ports
@@ -56,7 +57,7 @@ class Stack:
         self.environment = {
             **_ONE_THREAD,
             **os.environ,
-            **{f"SEMWIRE_{name.upper()}": address for name, address in addresses.items()},
+            **{f"SEMWIRE_{name.upper()}": peer for name, peer in addresses.items()},
             "SEMWIRE_HOME": str(home.path.absolute()),
             "SEMWIRE_TOKEN": self._token,
             **environment,
@@ -65,6 +66,8 @@ class Stack:
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as undo:
             undo.enter_context(_claimed(self.home))
+            for port in itertools.chain(*self._ports.values()):
+                listen(self.settings.host, port).close()
             undo.callback(self._stop_all)
             self.home.endpoints.unlink(missing_ok=True)
             for name in CONTRACTS:
@@ -119,11 +122,15 @@ class Stack:
     def wait_until_ready(self) -> None:
         trusted = self.settings.trusted_certificates
         verify = ssl.create_default_context(cafile=trusted)
-        token = {"Authorization": f"Bearer {self._token}"}
-        with httpx.Client(verify=verify, trust_env=False, headers=token) as http:
+        with httpx.Client(verify=verify, trust_env=False) as http:
             for name in CONTRACTS:
                 while not self._is_ready(name, http):
                     time.sleep(_POLL_SECONDS)
+
+    def wait_until_current(self) -> None:
+        """Return once the running services have all that the home's log holds now."""
+        with Client(settings=self.settings) as client:
+            client.wait_for(client.knowledge().version)
 
     def publish(self) -> None:
         """Tell the command line and the client, through the home, where the services are."""
@@ -133,9 +140,7 @@ class Stack:
         if ended := self.ended():
             raise SemwireError(f"{' and '.join(ended)} could not start, for the reason above")
         try:
-            # Another home's service on the same port would be ready too, but refuse our token.
-            probes = (http.get(self._http(name) + route) for route in ("/readyz", "/metrics"))
-            return all(probe.is_success for probe in probes)
+            return http.get(f"{self._http(name)}/readyz").is_success
         except httpx.TransportError as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise UnavailableError(f"{self._http(name)} is not trusted: {error}") from error
@@ -148,22 +153,10 @@ class Stack:
 
     def _http(self, name: ServiceName) -> str:
         scheme = "https" if self.settings.tls_certificate else "http"
-        return f"{scheme}://{self._host}:{self._ports[name].http}"
+        return f"{scheme}://{address(self._host, self._ports[name].http)}"
 
     def _grpc(self, name: ServiceName) -> str:
-        return f"{self._host}:{self._ports[name].grpc}"
-
-
-def free_port() -> int:
-    """Find a port for a server to take soon.
-
-    It is left in TIME_WAIT, where a server may bind it but the system hands it to no one else.
-    """
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port: int = listener.getsockname()[1]
-        with socket.create_connection(("127.0.0.1", port)):
-            listener.accept()[0].close()
-    return port
+        return address(self._host, self._ports[name].grpc)
 
 
 @contextlib.contextmanager

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from statistics import fmean
 
 from semwire import samples
 from semwire.api.messages import Message, SendResponse
@@ -13,6 +14,7 @@ from semwire.facts import Fact
 
 BAD_CHANNEL = ChannelSettings(snr_db=0, loss=0.1, seed=1)
 SHOWN_ROWS = 5
+SHORT_BUDGET = 16
 
 
 def tour(client: Client) -> None:
@@ -22,6 +24,7 @@ def tour(client: Client) -> None:
     _fill_a_gap(client)
     _change_an_answer(client)
     _recover_groups(client, flights[:SHOWN_ROWS])
+    _compare_codebooks(client, flights)
 
 
 def _send_flights(client: Client, flights: list[Fact]) -> None:
@@ -66,17 +69,11 @@ def _change_an_answer(client: Client) -> None:
 
 
 def _recover_groups(client: Client, flights: list[Fact]) -> None:
-    pairs = sorted(
-        {
-            (str(first), str(second))
-            for flight in flights
-            for first, second in itertools.combinations(sorted(map(str, flight.entities)), 2)
-        }
-    )
+    real = {frozenset(filter(None, flight.entities)) for flight in flights}
+    pairs = sorted({pair for names in real for pair in itertools.combinations(sorted(names), 2)})
     say(f"\n4. The sender sees only {len(pairs)} pairs, and the receiver finds the groups.\n")
     say("sent  " + "  ".join(f"{first}-{second}" for first, second in pairs[:6]) + "  …\n")
     groups = _verified(client, client.send_pairs(pairs)).hyperedges
-    real = {frozenset(flight.entities) for flight in flights}
     rows = [
         (
             f"{group.relation or 'group'}({', '.join(group.entities)})",
@@ -86,6 +83,22 @@ def _recover_groups(client: Client, flights: list[Fact]) -> None:
         for group in groups
     ]
     print_table(["recovered", "probability", "a real flight"], rows)
+
+
+def _compare_codebooks(client: Client, flights: list[Fact]) -> None:
+    say(f"\n5. Too few symbols, {SHORT_BUDGET} a flight in one shot, in each codebook.\n")
+    client.set_channel(BAD_CHANNEL.model_copy(update={"loss": 0}))
+    rows = []
+    for codebook in ("identity", "subspace"):
+        sent = client.send(flights, symbols_per_fact=SHORT_BUDGET, codebook=codebook)
+        arrived = client.message(sent.id).facts
+        matches = [
+            [ours == theirs for ours, theirs in itertools.zip_longest(fact.entities, got.entities)]
+            for fact, got in zip(flights, arrived, strict=True)
+        ]
+        whole, slots = fmean(map(all, matches)), fmean(map(fmean, matches))
+        rows.append((codebook, f"{whole:.0%}", f"{slots:.0%}"))
+    print_table(["codebook", "flights right", "names right"], rows)
 
 
 def _verified(client: Client, sent: SendResponse) -> Message:

@@ -1,6 +1,5 @@
 """A service's gRPC face, with standard health and reflection."""
 
-import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, NoReturn
@@ -17,12 +16,11 @@ from semwire.serving import failures
 from semwire.serving.contract import describe, describe_method
 from semwire.serving.peer import KEEPALIVE
 from semwire.serving.protobuf import to_message, to_model
-from semwire.serving.service import Operation, Service, StreamFunction
+from semwire.serving.service import Operation, Service, StreamFunction, from_caller
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
-SILENCE_SECONDS = 60  # For which a caller may hold an exchange open on its turn.
-MAX_OPEN_CALLS = 4096  # Bounds the subscriptions, which do not count as work in flight.
+MAX_SUBSCRIPTIONS = 1024  # Beside the work in flight, which they do not count as.
 
 
 class GrpcFace:
@@ -32,7 +30,7 @@ class GrpcFace:
         self._health = health.aio.HealthServicer()
         self.server = grpc.aio.server(
             interceptors=[_TokenCheck(service)],
-            maximum_concurrent_rpcs=MAX_OPEN_CALLS,
+            maximum_concurrent_rpcs=service.settings.max_in_flight + MAX_SUBSCRIPTIONS,
             options=[
                 ("grpc.so_reuseport", 0),  # Or a second server would share the port in silence.
                 ("grpc.max_receive_message_length", service.settings.max_body_bytes),
@@ -143,14 +141,7 @@ def _parse(method: MethodDescriptor, payload: bytes) -> Message:
 
 
 async def _requests(method: MethodDescriptor, context: Context) -> AsyncIterator[Message]:
-    while True:
-        try:
-            async with asyncio.timeout(SILENCE_SECONDS):
-                payload = await context.read()
-        except TimeoutError:
-            raise UnavailableError(f"the caller sent nothing for {SILENCE_SECONDS} s") from None
-        if not isinstance(payload, bytes):
-            return
+    while isinstance(payload := await from_caller(context.read()), bytes):
         yield _parse(method, payload)
 
 

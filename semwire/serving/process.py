@@ -6,7 +6,6 @@ import gc
 import logging
 import os
 import signal
-import socket
 import ssl
 import sys
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -15,14 +14,16 @@ import uvicorn
 import uvloop
 from threadpoolctl import threadpool_limits
 
-from semwire.errors import InvalidInputError, SemwireError, UnavailableError
+from semwire.errors import InvalidInputError, SemwireError
 from semwire.serving.grpc_face import GrpcFace
+from semwire.serving.ports import address, listen
 from semwire.serving.rest_face import rest_face
 from semwire.serving.service import Service
 from semwire.serving.settings import OwnSettings, read_settings
 
 log = logging.getLogger(__name__)
 
+_YOUNG_OBJECTS = 50_000  # A large answer is thousands of small objects, and none is in a cycle.
 _FLUSH_SECONDS = 0.2  # For answers that are complete but not yet on the wire.
 
 
@@ -31,6 +32,7 @@ def run(build: Callable[[OwnSettings], Service], settings_type: type[OwnSettings
     name = build.__module__.partition(".")[0]
     logging.basicConfig(format=f"%(asctime)s {name} %(levelname)s %(message)s")
     threadpool_limits(1)  # The services share the cores, and their matrices are small.
+    gc.set_threshold(_YOUNG_OBJECTS)
     try:
         uvloop.run(_serve_until_stopped(build, read_settings(settings_type)))
     except (SemwireError, OSError) as error:
@@ -71,12 +73,10 @@ async def _serve_until_stopped(
 async def serving(service: Service) -> AsyncIterator[None]:
     """Serve both faces. The ports open first, so that health is answered during a slow start."""
     host = service.settings.host
-    _listen(host, service.grpc_port).close()  # gRPC's own error would not say why.
+    listen(host, service.grpc_port).close()  # gRPC's own error would not say why.
     rest, rpc = _RestServer(service), GrpcFace(service)
-    with _listen(host, service.http_port) as listener:
-        rpc.listen(
-            f"[{host}]:{service.grpc_port}" if ":" in host else f"{host}:{service.grpc_port}"
-        )
+    with listen(host, service.http_port) as listener:
+        rpc.listen(address(host, service.grpc_port))
         await rpc.report_health(serving=False)
         await rpc.server.start()
         answering = asyncio.create_task(rest.serve([listener]))
@@ -98,15 +98,6 @@ async def serving(service: Service) -> AsyncIterator[None]:
                     await close_ports()
         finally:
             await close_ports()
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server((host, port), family=family)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error
-        raise UnavailableError(f"cannot listen on port {port} of {host}: {cause}") from error
 
 
 class _RestServer(uvicorn.Server):

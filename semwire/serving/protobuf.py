@@ -1,13 +1,14 @@
 """Between pydantic models and protobuf messages that have the same field names.
 
-A field that protobuf can tell is unset takes the model's default. Two messages exist only because
-protobuf has no null and no list of lists, so each stands for its one field: Slot and Pair.
+A field holds a scalar, a list of scalars or a list of messages. One that protobuf can tell is unset
+takes the model's default. Slot and Pair exist only because protobuf has no null and no list of
+lists, so each stands for its one field.
+
 Each descriptor is read once, which makes this several times faster than `json_format`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
-from operator import attrgetter
 from typing import Any, TypeVar
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
@@ -18,19 +19,7 @@ from pydantic import BaseModel
 Model = TypeVar("Model", bound=BaseModel)
 Conversion = Callable[[Any], Any]
 
-
-def _name_in(slot: Any) -> str | None:
-    return slot.name or ("" if slot.HasField("name") else None)
-
-
-_UNWRAP: dict[str, Conversion] = {
-    "semwire.v1.Slot": _name_in,
-    "semwire.v1.Pair": lambda pair: tuple(map(_name_in, pair.entities)),
-}
-_WRAP: dict[str, Conversion] = {
-    "semwire.v1.Slot": lambda name: {"name": name},
-    "semwire.v1.Pair": lambda names: {"entities": [{"name": name} for name in names]},
-}
+_SLOT, _PAIR = "semwire.v1.Slot", "semwire.v1.Pair"
 
 
 def to_model(message: Message, model: type[Model]) -> Model:
@@ -38,49 +27,65 @@ def to_model(message: Message, model: type[Model]) -> Model:
 
 
 def to_message(body: BaseModel, descriptor: Descriptor) -> Message:
-    return GetMessageClass(descriptor)(**_writer(descriptor)(body.model_dump()))
+    return GetMessageClass(descriptor)(**_writer(descriptor)(body))
 
 
 @cache
 def _reader(descriptor: Descriptor) -> Conversion:
     """Make the function from a message to plain dictionaries and lists."""
-    if descriptor.full_name in _UNWRAP:
-        return _UNWRAP[descriptor.full_name]
-    fields = [(field.name, field.has_presence, _getter(field)) for field in descriptor.fields]
-    return lambda message: {
-        name: get(message)
-        for name, optional, get in fields
-        if not optional or message.HasField(name)
-    }
+    if descriptor.full_name == _PAIR:
+        return lambda pair: _read_slots(pair.entities)
+    optional = [field.name for field in descriptor.fields if field.has_presence]
+    names = [field.name for field in descriptor.fields]
+    lists = [(field.name, _list_reader(field)) for field in descriptor.fields if field.is_repeated]
+
+    def read(message: Message) -> dict[str, Any]:
+        values = {name: getattr(message, name) for name in names}
+        for name in optional:
+            if not message.HasField(name):
+                del values[name]
+        for name, read_list in lists:
+            values[name] = read_list(values[name]) if values[name] else []
+        return values
+
+    return read
 
 
-def _getter(field: FieldDescriptor) -> Conversion:
-    get = attrgetter(field.name)
+def _list_reader(field: FieldDescriptor) -> Conversion:
     if field.message_type is None:
-        return (lambda message: get(message)[:]) if field.is_repeated else get
-    read = _each(field, _reader(field.message_type))
-    return lambda message: read(get(message))
+        return lambda scalars: scalars[:]
+    if field.message_type.full_name == _SLOT:
+        return _read_slots
+    read = _reader(field.message_type)
+    return lambda messages: list(map(read, messages[:]))
+
+
+def _read_slots(slots: Any) -> list[str | None]:
+    return [slot.name or ("" if slot.HasField("name") else None) for slot in slots[:]]
 
 
 @cache
 def _writer(descriptor: Descriptor) -> Conversion:
-    """Make the function from a dumped model to the arguments of a message's constructor."""
-    if descriptor.full_name in _WRAP:
-        return _WRAP[descriptor.full_name]
-    nested = [
-        (field.name, _each(field, _writer(field.message_type)))
-        for field in descriptor.fields
-        if field.message_type is not None
-    ]
+    """Make the function from a model to the arguments of its message's constructor."""
+    if descriptor.full_name == _PAIR:
+        return lambda pair: {"entities": _write_slots(pair)}
+    lists = [(field.name, _list_writer(field)) for field in descriptor.fields if field.message_type]
 
-    def write(values: dict[str, Any]) -> dict[str, Any]:
-        for name, write_nested in nested:
-            if values.get(name) is not None:
-                values[name] = write_nested(values[name])
+    def write(body: BaseModel) -> dict[str, Any]:
+        values = vars(body).copy()
+        for name, write_list in lists:
+            values[name] = write_list(values[name]) if values[name] else None
         return values
 
     return write
 
 
-def _each(field: FieldDescriptor, convert: Conversion) -> Conversion:
-    return (lambda values: list(map(convert, values))) if field.is_repeated else convert
+def _list_writer(field: FieldDescriptor) -> Conversion:
+    if field.message_type.full_name == _SLOT:
+        return _write_slots
+    write = _writer(field.message_type)
+    return lambda bodies: list(map(write, bodies))
+
+
+def _write_slots(names: Iterable[str | None]) -> list[dict[str, str | None]]:
+    return [{"name": name} for name in names]

@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from semwire.errors import InvalidInputError, SemwireError, TooLargeError
 from semwire.serving import failures
-from semwire.serving.service import Operation, Service
+from semwire.serving.service import Operation, Service, from_caller
 
 _ADVICE = {
     HTTPStatus.UNAUTHORIZED: {"WWW-Authenticate": "Bearer"},
@@ -142,11 +142,12 @@ def _guarded(app: ASGIApp, service: Service) -> ASGIApp:
 
     async def guard(scope: Scope, receive: Receive, send: Send) -> None:
         headers = dict(scope["headers"])
-        size = 0
+        size, has_more = 0, True
 
         async def receive_counted() -> Message:
-            nonlocal size
-            message = await receive()
+            nonlocal size, has_more
+            message = await (from_caller(receive()) if has_more else receive())
+            has_more = message.get("more_body", False)
             size += len(message.get("body", b""))
             check_size(size)
             return message

@@ -8,7 +8,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from pydantic import BaseModel
@@ -23,7 +23,19 @@ Function = Callable[..., Awaitable[BaseModel]]
 StreamFunction = Callable[[Any], AsyncIterator[Any]]
 Lifespan = Callable[[], AbstractAsyncContextManager[object]]
 
+Heard = TypeVar("Heard")
+
+SILENCE_SECONDS = 60
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
+
+
+async def from_caller(reading: Awaitable[Heard]) -> Heard:
+    """Wait for more of a request. A caller who stalls does not keep its place for ever."""
+    try:
+        async with asyncio.timeout(SILENCE_SECONDS):
+            return await reading
+    except TimeoutError:
+        raise UnavailableError(f"the caller sent nothing for {SILENCE_SECONDS} s") from None
 
 
 @dataclass(frozen=True)

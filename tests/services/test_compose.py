@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from semwire.client import Client
+from semwire.serving.ports import free_port
 from semwire.serving.settings import Settings
-from semwire.stack import free_port
 
 ROOT = Path(__file__).parents[2]
 

@@ -19,10 +19,10 @@ from semwire import errors
 from semwire.channel.settings import ChannelSettings
 from semwire.serving.contract import CONTRACTS
 from semwire.serving.peer import Peer
+from semwire.serving.ports import free_port
 from semwire.serving.process import serving
 from semwire.serving.service import Service
 from semwire.serving.settings import Settings
-from semwire.stack import free_port
 
 
 class Echo:

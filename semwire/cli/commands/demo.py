@@ -14,7 +14,7 @@ def command() -> None:
     """Send the sample through noise and loss, and show what arrives."""
     from semwire.cli.tour import tour
     from semwire.client import Client
-    from semwire.first_run import fit_sample_if_empty
+    from semwire.first_run import fit_sample
     from semwire.stack import Stack
 
     for variable in [name for name in os.environ if name.upper().startswith("SEMWIRE_")]:
@@ -26,8 +26,8 @@ def command() -> None:
         Client(settings=stack.settings) as client,
     ):
         with progress("Fitting and compiling"):
-            version = fit_sample_if_empty(stack.home)  # The receiver compiles meanwhile.
+            fit_sample(stack.home)  # The receiver compiles meanwhile.
             stack.wait_until_ready()
-            client.wait_for(version)
+            stack.wait_until_current()
         tour(client)
     say("\nTo keep the services running, with a live page: semwire up")

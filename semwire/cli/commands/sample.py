@@ -22,14 +22,14 @@ def command(home: Path) -> None:
     """
     from semwire import samples
     from semwire.client import Client
-    from semwire.first_run import fit_sample_if_empty
+    from semwire.first_run import fit_sample, needs_sample
 
     with Client(home) as client:
-        if client.knowledge().facts:
-            say("The knowledge base has facts already, so the sample is left out.")
+        if not needs_sample(Home(home)):
+            say("The knowledge base is not empty, so the sample is left out.")
             return
         with progress("Fitting the sample"):
-            client.wait_for(fit_sample_if_empty(Home(home)))
+            client.wait_for(fit_sample(Home(home)))
         sent = client.send(samples.flights().held_out[:MESSAGE_FACTS], id=MESSAGE_ID)
     if sent.status != "verified":
         raise SemwireError(f"the sample was still unverified after {sent.rounds} rounds")

@@ -28,18 +28,17 @@ def command(home: Path, any_ports: bool) -> None:
 
     An empty home gets the bundled sample. A service that dies is started again.
     """
-    from semwire.client import Client
-    from semwire.first_run import fit_sample_if_empty
+    from semwire.first_run import fit_sample, needs_sample
     from semwire.stack import Stack
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt_once)
     with contextlib.suppress(KeyboardInterrupt), Stack(Home(home), any_ports=any_ports) as stack:
         with progress("Starting. The first start compiles, and takes about a minute"):
-            version = fit_sample_if_empty(stack.home)
+            if needs_sample(stack.home):
+                fit_sample(stack.home)  # The receiver compiles meanwhile.
             stack.wait_until_ready()
-            with Client(settings=stack.settings) as client:
-                client.wait_for(version)
+            stack.wait_until_current()
         _announce(stack)
         while True:
             time.sleep(_WATCH_SECONDS)
