@@ -22,6 +22,7 @@ from semwire.inference.prior import Prior
 BEAM_WIDTH = 24
 FEWEST_NAMES = 2
 ASIDE = 0.001
+NO_PRECEDENT = 1e-4
 OUT_OF_ORDER = 0.5  # What it costs, in nats, to place a name before one that was said earlier,
 ANOTHER_FACT = 4.0  # and to start another fact in the same sentence.
 
@@ -138,10 +139,13 @@ def _chances(prior: Prior, moves: list[tuple[_Draft, int]], entity: int) -> list
 
 
 def _record(prior: Prior, entity: int, relation: int, position: int) -> float:
-    """An entity's share of a role. Newcomers share what Good and Turing's estimate leaves them."""
-    counts = prior.index.role_counts(relation, position)
+    """An entity's share of a role, or for a newcomer its part of Good and Turing's estimate.
+
+    Newcomers are of two kinds, counted apart: those with no facts, and those from other roles.
+    """
+    counts, degrees = prior.index.role_counts(relation, position), prior.index.degrees
     total = float(counts.sum()) + 1
     if counts[entity]:
         return float(counts[entity]) / total
-    newcomers = (np.count_nonzero(counts == 1) + 1) / total
-    return newcomers / len(counts) / (1 + float(prior.index.degrees[entity]))
+    precedents = np.count_nonzero((degrees[counts == 1] > 1) == (degrees[entity] > 0))
+    return (int(precedents) + NO_PRECEDENT) / total / len(counts)

@@ -91,7 +91,7 @@ class NameFinder:
         for length in range(1, min(MAX_TOKENS_PER_NAME, len(tokens) - at) + 1):
             key, end = tuple(keys[at : at + length]), tokens[at + length - 1].end()
             if key in self._spellings and not _splits_word(text, end):
-                name = _meant(text[start:end], self._spellings[key])
+                name = _meant(text, start, end, self._spellings[key])
                 found = found if name is None else (name, length)
             if key not in self._prefixes:
                 break
@@ -114,23 +114,32 @@ class NameFinder:
         self._prefixes.update(key[:length] for length in range(1, len(key)))
 
 
-def _meant(written: str, spellings: dict[str, str]) -> str | None:
+def _meant(text: str, start: int, end: int, spellings: dict[str, str]) -> str | None:
     """Choose among the names of one key: the exact spelling, or else the only plausible one."""
-    if (exact := spellings.get(unicodedata.normalize("NFC", written))) is not None:
-        return exact
-    names = {name for spelling, name in spellings.items() if _may_stand_for(written, spelling)}
-    return names.pop() if len(names) == 1 else None
+    written = unicodedata.normalize("NFC", text[start:end])
+    exact, plausible = [], set()
+    for spelling, name in spellings.items():
+        tokens = list(TOKEN.finditer(spelling))
+        first, last = tokens[0].start(), tokens[-1].end()
+        before, after = spelling[:first], spelling[last:].removesuffix(".")  # As in "C++" or "-5".
+        if not (text.endswith(before, 0, start) and text.startswith(after, end)):
+            continue
+        if written == spelling[first:last]:
+            exact.append(spelling)
+        elif _may_stand_for(written, spelling):
+            plausible.add(name)
+    if exact:
+        return spellings[max(exact, key=len)]
+    return plausible.pop() if len(plausible) == 1 else None
 
 
 def _may_stand_for(written: str, spelling: str) -> bool:
-    """Whether case may be overlooked. In a short word it may not: "as" and "us" are no airlines."""
-    if "\n" in written:
+    """Whether case and spacing may be overlooked. In a short word, case may not: "us" is no US."""
+    if SENTENCE_END.search(written) and not SENTENCE_END.search(spelling):
         return False
-    is_short_word = spelling.isalpha() and len(spelling) <= LONGEST_CODE
-    return not is_short_word or (written.isupper(), written.islower()) == (
-        spelling.isupper(),
-        spelling.islower(),
-    )
+    if spelling.isalpha() and len(spelling) <= LONGEST_CODE:
+        return (written.isupper(), written.islower()) == (spelling.isupper(), spelling.islower())
+    return True
 
 
 def _splits_word(text: str, at: int) -> bool:
