@@ -8,9 +8,10 @@ from semwire.api.channel import ChannelStats
 from semwire.channel.channel import Channel
 from semwire.channel.settings import ChannelSettings
 from semwire.errors import InvalidInputError
+from semwire.plugins import Plugins
 from semwire.serving.peer import Peer
 from semwire.serving.service import Service
-from semwire.serving.settings import Settings
+from semwire.serving.settings import Settings, read_settings
 from semwire.v1.link_pb2 import Burst, Feedback
 
 
@@ -52,7 +53,7 @@ class ChannelProxy:
 
 def build(settings: ProxySettings) -> Service:
     receiver = Peer("receiver", settings)
-    proxy = ChannelProxy(Channel(settings.channel), receiver)
+    proxy = ChannelProxy(Channel(settings.channel, read_settings(Plugins).impairments()), receiver)
     service = Service("channel_proxy", settings, lifespan=lambda: receiver)
     service.operation("SetChannel", "PUT /v1/channel", proxy.set_channel)
     service.operation("GetChannel", "GET /v1/channel", proxy.get_channel)

@@ -9,7 +9,7 @@ from semwire.api.bursts import pack_feedback, unpack_burst, unpack_header
 from semwire.api.facts import FactBody
 from semwire.api.knowledge import DeltaRequest, DeltaResponse
 from semwire.api.messages import ArrivedFact, Message, MessageRequest
-from semwire.api.reconstruction import reconstruct, request_for
+from semwire.api.reconstruction import request_for
 from semwire.errors import InvalidInputError, UnavailableError
 from semwire.facts import PAIR, Relation
 from semwire.link.events import Feedback, Finished, Forward, Frame, Header
@@ -71,10 +71,7 @@ class Delivery:
         )
         if _holds_pairs(reception):
             request = request_for(reception).model_copy(update={"seconds": RECONSTRUCT_SECONDS})
-            groups = await self._reasoning.with_groups(
-                lambda reasoner: reconstruct(reasoner.reconstructor, request)
-            )
-            message.hyperedges = groups.hyperedges
+            message.hyperedges = (await self._reasoning.reconstruct(request)).hyperedges
         is_new = await self._inbox.put(message)
         if handling.learn and reception.verified:
             await self._learn(message_id, reception)

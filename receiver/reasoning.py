@@ -1,40 +1,45 @@
-"""What the receiver knows, and the two threads that may touch it.
+"""What the receiver knows, and the threads that may touch it. The event loop only hands out work.
 
-The prior is not thread-safe, so decoding and completion take turns on one thread. Reconstruction
-can run for a minute, so it has a thread of its own. An update to the knowledge base holds both,
-and so never meets a read. The event loop only hands out work.
+The prior is not thread-safe, so decoding, completion and updates take turns on one thread. A
+reconstruction can run for a minute, so it runs on another. It reads the knowledge base only at its
+start, under a lock that updates hold too.
 """
 
 import asyncio
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from semwire.api.reconstruction import ReconstructRequest, ReconstructResponse, reconstruct
 from semwire.groups.reconstructor import Reconstructor
 from semwire.inference.completion import Completer
 from semwire.inference.prior import Prior
 from semwire.knowledge.replica import Replica, Update
+from semwire.link.codebook import CustomCode
 from semwire.link.decoder import Decoder
 from semwire.link.profile import Profile
 from semwire.local import rehearse
 
 Result = TypeVar("Result")
 
-KEPT_PROFILES = 3  # A transmitter may still use the last one when a new one is published.
+KEPT_PROFILES = 3  # A transmitter may still use an old one just after a new one is published.
+RECONSTRUCTIONS_AT_ONCE = 3
 
 
 class Reasoner:
     """A replica, and all that is built on it."""
 
-    def __init__(self, snapshot: Update) -> None:
+    def __init__(self, snapshot: Update, custom: CustomCode | None) -> None:
+        self._custom = custom
+        self._updating = threading.Lock()
+        self._decoders: dict[str, Decoder] = {}  # By profile digest, oldest first.
         self.replica = Replica()
         self.replica.apply(snapshot)
-        knowledge, models = self.replica.knowledge, self.replica.models
-        self.prior = Prior(knowledge, models.get("prior"))
+        self.prior = Prior(self.replica.knowledge, self.replica.models.get("prior"))
         self.completer = Completer(self.prior)
-        self.reconstructor = Reconstructor(knowledge, models.get("groups"))
-        self._decoders: dict[str, Decoder] = {}
-        self._add_decoder(models.get("profile"))
+        self.reconstructor = self._new_reconstructor()
+        self._add_decoder()
 
     def warm_up(self) -> None:
         """Compile the kernels, so that no caller waits for that."""
@@ -47,20 +52,26 @@ class Reasoner:
         return self._decoders.get(profile) or next(reversed(self._decoders.values()))
 
     def apply(self, update: Update) -> None:
-        self.replica.apply(update)
+        with self._updating:
+            self.replica.apply(update)
         if "prior" in update.models:
             self.prior.use(update.models["prior"])
         if "groups" in update.models:
-            self.reconstructor = Reconstructor(self.replica.knowledge, update.models["groups"])
+            self.reconstructor = self._new_reconstructor()
         if "profile" in update.models:
-            self._add_decoder(update.models["profile"])
-            self.decoder().warm_up()
+            self._add_decoder().warm_up()
 
-    def _add_decoder(self, blob: bytes | None) -> None:
+    def _new_reconstructor(self) -> Reconstructor:
+        model = self.replica.models.get("groups")
+        return Reconstructor(self.replica.knowledge, model, reading=self._updating)
+
+    def _add_decoder(self) -> Decoder:
+        blob = self.replica.models.get("profile")
         profile = Profile.from_bytes(blob) if blob else Profile()
-        self._decoders.pop(profile.digest, None)
-        self._decoders[profile.digest] = Decoder(self.prior, profile)
-        self._decoders = dict(list(self._decoders.items())[-KEPT_PROFILES:])
+        others = [entry for entry in self._decoders.items() if entry[0] != profile.digest]
+        decoder = Decoder(self.prior, profile, self._custom)
+        self._decoders = dict([*others, (profile.digest, decoder)][-KEPT_PROFILES:])
+        return decoder
 
 
 class Reasoning:
@@ -68,22 +79,23 @@ class Reasoning:
 
     _reasoner: Reasoner
 
-    def __init__(self) -> None:
+    def __init__(self, custom: CustomCode | None = None) -> None:
+        self._custom = custom
         self._prior_thread = ThreadPoolExecutor(1, "prior")
-        self._groups_thread = ThreadPoolExecutor(1, "groups")
+        self._group_threads = ThreadPoolExecutor(RECONSTRUCTIONS_AT_ONCE, "groups")
 
     async def with_prior(self, work: Callable[[Reasoner], Result]) -> Result:
         return await asyncio.wrap_future(self._prior_thread.submit(work, self._reasoner))
 
-    async def with_groups(self, work: Callable[[Reasoner], Result]) -> Result:
-        return await asyncio.wrap_future(self._groups_thread.submit(work, self._reasoner))
+    async def reconstruct(self, request: ReconstructRequest) -> ReconstructResponse:
+        """Recover the groups that best explain some pairs."""
+        work = self._group_threads.submit(reconstruct, self._reasoner.reconstructor, request)
+        return await asyncio.wrap_future(work)
 
     async def apply(self, update: Update) -> None:
         if update.reset:  # Nothing is shared with the old reasoner, which serves meanwhile.
-            reasoner = await asyncio.to_thread(Reasoner, update)
+            reasoner = await asyncio.to_thread(Reasoner, update, self._custom)
             await asyncio.to_thread(reasoner.warm_up)
             self._reasoner = reasoner
         else:
-            await self.with_groups(
-                lambda reasoner: self._prior_thread.submit(reasoner.apply, update).result()
-            )
+            await self.with_prior(lambda reasoner: reasoner.apply(update))

@@ -11,31 +11,33 @@ from receiver.reasoning import Reasoning
 from semwire.api.completion import CompleteRequest, CompleteResponse, complete
 from semwire.api.extraction import ArrangeRequest, ArrangeResponse, arrange
 from semwire.api.knowledge import KnowledgeStatus, status_of
-from semwire.api.reconstruction import ReconstructRequest, ReconstructResponse, reconstruct
 from semwire.home import Home
 from semwire.knowledge.base import KnowledgeBase
 from semwire.page.app import mount_page
+from semwire.plugins import Plugins
 from semwire.serving.background import in_background
 from semwire.serving.peer import Peer
 from semwire.serving.service import Service
-from semwire.serving.settings import Settings
+from semwire.serving.settings import Settings, read_settings
 from semwire.sync.follower import Follower
 
 _SECONDS_PER_DAY = 86_400
 
 
 class ReceiverSettings(Settings):
-    retention_days: float = Field(365, gt=0, le=36_500)  # How long a received message is kept.
+    retention_days: float = Field(
+        default=365, gt=0, le=36_500
+    )  # How long a received message is kept.
 
 
 class Receiver:
     def __init__(self, settings: ReceiverSettings) -> None:
-        self._reasoning = Reasoning()
+        self.reasoning = Reasoning(read_settings(Plugins).custom_code())
         self._kb_sync = Peer("kb_sync", settings)
-        self._follower = Follower(self._kb_sync, self._reasoning.apply)
+        self._follower = Follower(self._kb_sync, self.reasoning.apply)
         home = Home(settings.home, settings.database_url)
         self.inbox = Inbox(home, settings.retention_days * _SECONDS_PER_DAY)
-        self.delivery = Delivery(self._reasoning, self.inbox, self._follower, self._kb_sync)
+        self.delivery = Delivery(self.reasoning, self.inbox, self._follower, self._kb_sync)
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -45,26 +47,20 @@ class Receiver:
 
     async def complete(self, request: CompleteRequest) -> CompleteResponse:
         """Offer the most probable ways to fill each query's gaps. Stored matches come first."""
-        return await self._reasoning.with_prior(
+        return await self.reasoning.with_prior(
             lambda reasoner: complete(reasoner.completer, request)
-        )
-
-    async def reconstruct(self, request: ReconstructRequest) -> ReconstructResponse:
-        """Recover the groups that best explain some pairs."""
-        return await self._reasoning.with_groups(
-            lambda reasoner: reconstruct(reasoner.reconstructor, request)
         )
 
     async def arrange(self, request: ArrangeRequest) -> ArrangeResponse:
         """Choose a relation and an order for the names that the transmitter found in sentences."""
-        return await self._reasoning.with_prior(lambda reasoner: arrange(reasoner.prior, request))
+        return await self.reasoning.with_prior(lambda reasoner: arrange(reasoner.prior, request))
 
     async def with_knowledge(self, read: Callable[[KnowledgeBase], BaseModel]) -> BaseModel:
-        return await self._reasoning.with_prior(lambda reasoner: read(reasoner.replica.knowledge))
+        return await self.reasoning.with_prior(lambda reasoner: read(reasoner.replica.knowledge))
 
     async def get_knowledge(self) -> KnowledgeStatus:
         """The version, size and digest of the receiver's replica."""
-        return await self._reasoning.with_prior(lambda reasoner: status_of(reasoner.replica))
+        return await self.reasoning.with_prior(lambda reasoner: status_of(reasoner.replica))
 
 
 def build(settings: ReceiverSettings) -> Service:
@@ -73,7 +69,7 @@ def build(settings: ReceiverSettings) -> Service:
     service.operation("GetMessage", "GET /v1/messages/{id}", receiver.inbox.get_message)
     service.operation("ListFacts", "GET /v1/facts", receiver.inbox.list_facts)
     service.operation("Complete", "POST /v1/complete", receiver.complete)
-    service.operation("Reconstruct", "POST /v1/reconstruct", receiver.reconstruct)
+    service.operation("Reconstruct", "POST /v1/reconstruct", receiver.reasoning.reconstruct)
     service.operation("Arrange", "POST /v1/arrange", receiver.arrange)
     service.operation("GetKnowledge", "GET /v1/kb", receiver.get_knowledge)
     service.stream("Watch", receiver.inbox.watch)

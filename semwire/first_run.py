@@ -1,7 +1,6 @@
 """Gives a new home the bundled flights and crews, so that there is something to try at once."""
 
 from semwire.home import Home
-from semwire.knowledge.delta import Delta
 
 FIT_SECONDS = 10
 
@@ -20,11 +19,10 @@ def fit_sample(home: Home) -> str:
 
     flights, crew = samples.flights(), samples.crew()
     names = {name for fact in flights.held_out for name in fact.entities if name}
-    aliases = Delta.of(aliases=flights.aliases)
     (home.path / _UNFINISHED).touch()
-    with home.log() as log:
-        log.append(aliases, id=aliases.fingerprint)
     facts, roles = flights.known + crew.known, flights.roles | crew.roles
-    fitted = fit(home, facts, names=names, roles=roles, seconds=FIT_SECONDS)
+    fitted = fit(
+        home, facts, names=names, roles=roles, aliases=flights.aliases, seconds=FIT_SECONDS
+    )
     (home.path / _UNFINISHED).unlink()
     return fitted.version

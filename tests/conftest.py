@@ -27,7 +27,8 @@ def fitted_home(tmp_path_factory, flights):
     sample, crew = samples.flights(), samples.crew()
     names = sorted({name for flight in flights for name in flight.entities})
     facts = sample.known[:KNOWN_FLIGHTS] + crew.known
-    fit(Home(path), facts, names=names, roles=sample.roles | crew.roles, seconds=3)
+    roles = sample.roles | crew.roles
+    fit(Home(path), facts, names=names, roles=roles, aliases=sample.aliases, seconds=3)
     return path
 
 

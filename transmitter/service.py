@@ -13,10 +13,11 @@ from semwire.facts import Fact
 from semwire.knowledge.replica import Replica, Update
 from semwire.link.profile import Profile
 from semwire.link.sender import Sender
+from semwire.plugins import Plugins
 from semwire.serving.background import in_background
 from semwire.serving.peer import Peer
 from semwire.serving.service import Service
-from semwire.serving.settings import Settings
+from semwire.serving.settings import Settings, read_settings
 from semwire.sync.follower import Follower
 from semwire.v1.link_pb2 import Handling
 from transmitter.retries import Retries
@@ -32,6 +33,7 @@ class Transmitter:
         self._replica = Replica()
         self._finder = NameFinder(self._replica.knowledge)
         self._profile = Profile()
+        self._custom = read_settings(Plugins).custom_code()
         self._retries = Retries()
         self._opening: int | None = None
 
@@ -74,6 +76,7 @@ class Transmitter:
             codebook=request.codebook,
             symbols_per_fact=request.symbols_per_fact,
             opening=self._opening,
+            custom=self._custom,
         )
         handling = Handling(fill=request.fill, learn=request.learn)
         response, self._opening = await transmit(sender, handling, self._proxy)

@@ -17,16 +17,22 @@ Status = Literal["verified", "unverified"]
 class SendRequest(Body):
     """A message holds either facts or pairs."""
 
-    facts: list[FactBody] = Field([], max_length=MAX_FACTS_PER_MESSAGE)
-    pairs: list[tuple[Name, Name]] = Field([], max_length=MAX_FACTS_PER_MESSAGE)
-    id: Identifier | None = Field(None, description="A retry with the same id is delivered once.")
+    facts: list[FactBody] = Field(default=[], max_length=MAX_FACTS_PER_MESSAGE)
+    pairs: list[tuple[Name, Name]] = Field(default=[], max_length=MAX_FACTS_PER_MESSAGE)
+    id: Identifier | None = Field(
+        default=None, description="A retry with the same id is delivered once."
+    )
     symbols_per_fact: Annotated[int, Field(ge=1, le=MAX_STREAM_SYMBOLS)] | None = Field(
-        None, description="Send one shot at this budget, with no feedback and no check word."
+        default=None,
+        description="Send one shot at this budget, with no feedback and no check word.",
     )
     codebook: Identifier = "identity"
-    fill: bool = Field(True, description="Have the receiver infer what belongs in the gaps.")
+    fill: bool = Field(
+        default=True, description="Have the receiver infer what belongs in the gaps."
+    )
     learn: bool = Field(
-        False, description="Add the gapless facts to the knowledge base, once they are verified."
+        default=False,
+        description="Add the gapless facts to the knowledge base, once they are verified.",
     )
 
     @model_validator(mode="after")
@@ -64,7 +70,7 @@ class ArrivedFact(Body):
     lost: bool = Field(description="No symbol of it arrived.")
     unknown: list[int] = Field(description="Positions of new names that were not spelled.")
     inferred: list[int] = Field(description="Positions of gaps that the receiver filled in.")
-    probability: float | None = Field(None, description="That what was filled in is right.")
+    probability: float | None = Field(default=None, description="That what was filled in is right.")
 
     @property
     def fact(self) -> Fact:
@@ -85,9 +91,13 @@ class MessageRequest(Body):
 class Message(Body):
     id: str
     status: Status
-    arrival: int = Field(0, description="Microseconds since 1970, and later than any before it.")
+    arrival: int = Field(
+        default=0, description="Microseconds since 1970, and later than any before it."
+    )
     facts: list[ArrivedFact]
-    hyperedges: list[Hyperedge] = Field([], description="The groups behind a message of pairs.")
+    hyperedges: list[Hyperedge] = Field(
+        default=[], description="The groups behind a message of pairs."
+    )
 
 
 class WatchRequest(Body):
@@ -99,7 +109,7 @@ class FactQuery(Body):
     entity: Name | None = None
     message_prefix: Identifier | None = None
     verified_only: bool = False
-    limit: int = Field(100, ge=1, le=MAX_PAGE_SIZE)
+    limit: int = Field(default=100, ge=1, le=MAX_PAGE_SIZE)
     after: Annotated[str, Field(pattern=r"^[0-9]{1,18}\.[0-9]{1,5}$")] | None = None
 
 
@@ -111,4 +121,4 @@ class ListedFact(ArrivedFact):
 
 class FactPage(Body):
     facts: list[ListedFact]
-    next: str | None = Field(None, description="Pass it as `after`. Null on the last page.")
+    next: str | None = Field(default=None, description="Pass it as `after`. Null on the last page.")

@@ -14,7 +14,7 @@ from semwire.facts import Fact
 
 BAD_CHANNEL = ChannelSettings(snr_db=0, loss=0.1, seed=1)
 SHOWN_ROWS = 5
-SHORT_BUDGET = 16
+SHORT_BUDGET = 32
 
 
 def tour(client: Client) -> None:

@@ -9,6 +9,7 @@ import signal
 import ssl
 import sys
 from collections.abc import AsyncIterator, Callable, Iterator
+from typing import TypeVar
 
 import uvicorn
 import uvloop
@@ -19,9 +20,11 @@ from semwire.serving.grpc_face import GrpcFace
 from semwire.serving.ports import address, listen
 from semwire.serving.rest_face import rest_face
 from semwire.serving.service import Service
-from semwire.serving.settings import OwnSettings, read_settings
+from semwire.serving.settings import Settings, read_settings
 
 log = logging.getLogger(__name__)
+
+OwnSettings = TypeVar("OwnSettings", bound=Settings)
 
 _YOUNG_OBJECTS = 50_000  # A large answer is thousands of small objects, and none is in a cycle.
 _FLUSH_SECONDS = 0.2  # For answers that are complete but not yet on the wire.

@@ -69,7 +69,11 @@ def _writer(descriptor: Descriptor) -> Conversion:
     """Make the function from a model to the arguments of its message's constructor."""
     if descriptor.full_name == _PAIR:
         return lambda pair: {"entities": _write_slots(pair)}
-    lists = [(field.name, _list_writer(field)) for field in descriptor.fields if field.message_type]
+    lists = [
+        (field.name, _list_writer(field.message_type))
+        for field in descriptor.fields
+        if field.message_type
+    ]
 
     def write(body: BaseModel) -> dict[str, Any]:
         values = vars(body).copy()
@@ -80,10 +84,10 @@ def _writer(descriptor: Descriptor) -> Conversion:
     return write
 
 
-def _list_writer(field: FieldDescriptor) -> Conversion:
-    if field.message_type.full_name == _SLOT:
+def _list_writer(descriptor: Descriptor) -> Conversion:
+    if descriptor.full_name == _SLOT:
         return _write_slots
-    write = _writer(field.message_type)
+    write = _writer(descriptor)
     return lambda bodies: list(map(write, bodies))
 
 

@@ -20,11 +20,11 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="SEMWIRE_", env_ignore_empty=True)
 
     home: Path = Path("~/.semwire").expanduser()
-    database_url: str | None = Field(None, repr=False)  # Unset: SQLite files in the home.
+    database_url: str | None = Field(default=None, repr=False)  # Unset: SQLite files in the home.
 
     host: str = "127.0.0.1"
-    http_port: int | None = Field(None, ge=1, le=65535)  # Unset: the service's usual port.
-    grpc_port: int | None = Field(None, ge=1, le=65535)
+    http_port: int | None = Field(default=None, ge=1, le=65535)  # Unset: the service's usual port.
+    grpc_port: int | None = Field(default=None, ge=1, le=65535)
 
     # Where each service's gRPC face is, as host:port. Unset: its usual port on this machine.
     transmitter: str | None = None
@@ -37,9 +37,9 @@ class Settings(BaseSettings):
     tls_key: FilePath | None = None
     tls_authority: FilePath | None = None  # What callers trust. Unset: the certificate itself.
 
-    max_body_bytes: int = Field(16 * 2**20, ge=1, lt=2**31)
-    max_in_flight: int = Field(128, ge=1)
-    stop_seconds: float = Field(10, ge=0)  # How long a stop waits for the work in flight.
+    max_body_bytes: int = Field(default=16 * 2**20, ge=1, lt=2**31)
+    max_in_flight: int = Field(default=128, ge=1)
+    stop_seconds: float = Field(default=10, ge=0)  # How long a stop waits for the work in flight.
     stop_with_stdin: bool = False  # For a supervisor, so that its death leaves no orphans.
 
     @model_validator(mode="after")
@@ -64,10 +64,10 @@ class Settings(BaseSettings):
         return token
 
 
-OwnSettings = TypeVar("OwnSettings", bound=Settings)
+Variables = TypeVar("Variables", bound=BaseSettings)
 
 
-def read_settings(kind: type[OwnSettings]) -> OwnSettings:
+def read_settings(kind: type[Variables]) -> Variables:
     """Read the environment, or raise an error that names the variable at fault."""
     try:
         return kind()
