@@ -1,17 +1,15 @@
-"""Completion on a test split: filtered ranks, calibration, bits a fact and speed.
+"""Completion on a test split: filtered ranks, calibration and bits a fact.
 
-    python benchmarks/completion.py DATA --home HOME     # a home fitted on DATA's training split
+    python benchmarks/completion.py DATA --home HOME     # fitted on DATA, every name declared
     python benchmarks/completion.py DATA --ablate        # train with each part switched off
 
 DATA is a folder with train.txt, valid.txt and test.txt.
 """
 
 import argparse
-import time
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,15 +19,19 @@ from semwire.arrays import Floats
 from semwire.facts import Fact
 from semwire.files import read_facts
 from semwire.home import Home
-from semwire.inference.completion import Completer, Query
+from semwire.inference.exclusion import rule_out_answers
 from semwire.inference.gap_search import distributions
 from semwire.inference.judge import Judge
-from semwire.inference.prediction import Queries
+from semwire.inference.prediction import UNKNOWN, Queries
 from semwire.inference.prior import Prior
+from semwire.inference.stored import matching
 from semwire.knowledge.base import KnowledgeBase
 
 TOP_K = 100
 BINS = 15
+
+Numbered = tuple[int, tuple[int, ...]]  # A relation and its entities.
+Question = tuple[int, tuple[int, ...], int]  # A relation, its slots and the gap.
 
 
 class Figures(NamedTuple):
@@ -39,7 +41,6 @@ class Figures(NamedTuple):
     hits_at_10: float
     calibration_error: float
     bits_per_fact: float
-    cpu_ms_per_query: float
 
 
 class ScorerAlone(Prior):
@@ -52,50 +53,65 @@ class ScorerAlone(Prior):
             yield 0.99 * scores / (scores.sum(1, keepdims=True) + 1e-30) + 0.01 / scores.shape[1]
 
 
-def blanked(facts: list[Fact]) -> Iterator[tuple[Fact, str | None]]:
+def numbered(knowledge: KnowledgeBase, facts: list[Fact]) -> list[Numbered]:
+    """Number the facts of stored relations. Every name must have been declared."""
+    relations, names = knowledge.relations.numbers, knowledge.entities.numbers
+    return [
+        (relations[fact.signature], tuple(names[name or ""] for name in fact.entities))
+        for fact in facts
+        if fact.signature in relations
+    ]
+
+
+def blanked(facts: list[Numbered]) -> Iterator[tuple[Question, int]]:
     """Each fact with each of its entities blanked in turn, and that entity."""
-    for relation, entities in facts:
-        for at, entity in enumerate(entities):
-            yield Fact(relation, (*entities[:at], None, *entities[at + 1 :])), entity
+    for relation, slots in facts:
+        for at, entity in enumerate(slots):
+            yield (relation, (*slots[:at], UNKNOWN, *slots[at + 1 :]), at), entity
 
 
 def measure(prior: Prior, test: list[Fact], everything: list[Fact], filtered: bool) -> Figures:
-    """Other true answers are excluded, if `filtered`. A rank past 100 or a new relation scores 0."""
-    answers = defaultdict(set)
-    for query, entity in blanked(everything if filtered else []):
-        answers[query].add(entity or "")
-    completer, knowledge = Completer(prior), prior.knowledge
-    askable = [fact for fact in test if fact.signature in knowledge.relations]
-    cases, ranks, confidences = blanked(askable), [], []
-    prior.warm_up()
-    started = time.process_time()
-    while batch := list(islice(cases, 256)):
-        queries = [Query(*query, answers[query] - {entity}) for query, entity in batch]
-        for (query, entity), found in zip(batch, completer.complete(queries, TOP_K), strict=True):
-            gap = query.gaps[0]
-            offered = [candidate.fact.entities[gap] for candidate in found]
-            ranks.append(offered.index(entity) + 1 if entity in offered else np.inf)
-            confidences.append(found[0].probability)
-    spent, total = time.process_time() - started, sum(len(fact.entities) for fact in test)
+    """Rank as completion does, but without building each query's hundred candidates.
+
+    `filtered` excludes the other true answers. A tie goes to the older name, and a rank past 100
+    or a relation that is not stored scores 0.
+    """
+    knowledge = prior.knowledge
+    askable = numbered(knowledge, test)
+    cases = list(blanked(askable))
+    answers: dict[Question, set[int]] = {question: set() for question, _ in cases}
+    for question, answer in blanked(numbered(knowledge, everything if filtered else [])):
+        if question in answers:
+            answers[question].add(answer)
+
+    ranks, confidences = [], []
+    rows = distributions(prior, [question for question, _ in cases])
+    for ((relation, slots, gap), answer), row in zip(cases, rows, strict=True):
+        excluded = answers[relation, slots, gap] - {answer}
+        stored = matching(prior.index, relation, slots)[:, gap].tolist()
+        rule_out_answers(row, list(excluded), stored)
+        order = row.astype(np.float64) if stored and not excluded.issuperset(stored) else row
+        if order is not row:
+            order[list(set(stored) - excluded)] += 1  # Stored matches come first.
+        ahead = np.count_nonzero(order[:answer] >= order[answer])
+        ranks.append(1 + ahead + np.count_nonzero(order[answer:] > order[answer]))
+        confidences.append(row[order.argmax()])
+
+    total = sum(len(fact.entities) for fact in test)
     rank, confidence = np.array(ranks), np.array(confidences)
     bins = np.minimum(confidence * BINS, BINS - 1).astype(int)
     return Figures(
         total,
-        *(float(scores.sum() / total) for scores in (1 / rank, rank == 1, rank <= 10)),
+        *(float(hits.sum() / total) for hits in ((rank <= TOP_K) / rank, rank == 1, rank <= 10)),
         float(np.abs(np.bincount(bins, confidence - (rank == 1))).sum() / len(rank)),
-        bits_per_fact(prior, askable[:: len(askable) // 2000 + 1]),
-        1000 * spent / len(rank),
+        bits_per_fact(prior, askable[:: len(askable) // 3000 + 1]),
     )
 
 
-def bits_per_fact(prior: Prior, facts: list[Fact]) -> float:
-    """The cross-entropy of the slots from left to right, given the relation, as decoding pays it."""
-    asked, answers = [], []
-    for fact in facts:
-        relation = prior.knowledge.relations.find(fact.signature)
-        slots = tuple(prior.knowledge.entities.find(name or "") for name in fact.entities)
-        asked += [(relation, slots[:at], at) for at in range(len(slots))]
-        answers += slots
+def bits_per_fact(prior: Prior, facts: list[Numbered]) -> float:
+    """The cross-entropy of the slots from left to right, given the relation."""
+    asked = [(relation, slots[:at], at) for relation, slots in facts for at in range(len(slots))]
+    answers = [answer for _, slots in facts for answer in slots]
     chances = [row[at] for row, at in zip(distributions(prior, asked), answers, strict=True)]
     return float(-np.log2(chances).sum() / len(facts))
 
@@ -142,8 +158,8 @@ def main() -> None:
     else:
         names = sorted({name for fact in chain(valid, test) for name in fact.entities if name})
         priors = ablations(KnowledgeBase.of(train, names), valid, 60 * args.minutes)
-    print("| | Queries | MRR | Hits@1 | Hits@10 | ECE | Bits a fact | CPU ms a query |")
-    print("|---" * 8 + "|")
+    print("| | Queries | MRR | Hits@1 | Hits@10 | ECE | Bits a fact |")
+    print("|---" * 7 + "|")
     for name, prior in priors:
         queries, *figures = measure(prior, test, train + valid + test, not args.unfiltered)
         print(f"| {name} | {queries:,} |", *(f"{figure:.3f} |" for figure in figures), flush=True)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -30,6 +30,13 @@ class Fitted(NamedTuple):
     bits_per_fact: float | None  # What a held-out fact costs under the prior, given its relation.
     seconds: float
 
+    @classmethod
+    def of(
+        cls, knowledge: KnowledgeBase, version: object, bits: float | None, started: float
+    ) -> Self:
+        sizes = len(knowledge), len(knowledge.entities), len(knowledge.relations)
+        return cls(str(version), *sizes, bits, time.monotonic() - started)
+
 
 def fit(
     home: Home,
@@ -38,6 +45,7 @@ def fit(
     names: Iterable[str] = (),
     *,
     roles: Mapping[Relation, Sequence[str]] | None = None,
+    aliases: Mapping[str, str] | None = None,
     seconds: float | None = None,
     seed: int = 0,
     device: str = "cpu",
@@ -54,7 +62,7 @@ def fit(
     compile_kernels()
     deadline = Deadline(seconds)
     with home.log() as log:
-        _append_once(log, Delta.of(facts), Delta.of(names=names, roles=roles))
+        _append_once(log, Delta.of(facts), Delta.of(names=names, roles=roles, aliases=aliases))
         knowledge = log.load()
         report("Learning which cliques are groups")
         allowed = deadline.share(0.12).seconds
@@ -67,12 +75,7 @@ def fit(
         profile = Profile(model.surprisal, _codebook(knowledge, model, seed, deadline.share(0.6)))
         blobs = {"prior": model.to_bytes(), "profile": profile.to_bytes(), "groups": groups}
         version = log.publish(blobs)
-    table = knowledge.table
-    costs = [sum(model.surprisal.get(relation, ())) for relation in knowledge.relations]
-    total = sum(cost * table.counts[table.relations == at].sum() for at, cost in enumerate(costs))
-    bits = float(total / table.counts.sum()) if model.combiner else None
-    sizes = len(knowledge), len(knowledge.entities), len(knowledge.relations)
-    return Fitted(str(version), *sizes, bits, time.monotonic() - started)
+    return Fitted.of(knowledge, version, _bits_per_fact(knowledge, model), started)
 
 
 def fit_plain_groups(
@@ -90,8 +93,7 @@ def fit_plain_groups(
         knowledge, previous = log.load(), log.model("groups")
         blob = fit_groups(knowledge, groups, previous=previous, seed=seed, seconds=deadline.seconds)
         version = log.publish({"groups": blob})
-    sizes = len(knowledge), len(knowledge.entities), len(knowledge.relations)
-    return Fitted(str(version), *sizes, None, time.monotonic() - started)
+    return Fitted.of(knowledge, version, None, started)
 
 
 def _codebook(
@@ -106,6 +108,14 @@ def _codebook(
     embeddings = np.zeros((len(knowledge.entities), trained.shape[1]), np.float32)
     embeddings[[knowledge.entities.find(name) for name in model.entities]] = trained
     return train_codebook(knowledge, embeddings, seed=seed, seconds=deadline.left)
+
+
+def _bits_per_fact(knowledge: KnowledgeBase, model: Model) -> float | None:
+    """None if there were too few facts to hold any out."""
+    if not model.combiner:
+        return None
+    costs = np.array([sum(model.surprisal[relation]) for relation in knowledge.relations])
+    return float(np.average(costs[knowledge.table.relations], weights=knowledge.table.counts))
 
 
 def _append_once(log: Log, *deltas: Delta) -> None:

@@ -1,12 +1,14 @@
 """Completion (HISR Eqs. 45-46): the likeliest facts that fit a query with gaps."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from semwire.errors import InvalidInputError, TooLargeError
 from semwire.facts import Fact, Relation
+from semwire.inference.exclusion import rule_out, rule_out_answers
 from semwire.inference.gap_search import Draft, GapSearch, distributions, run
 from semwire.inference.prediction import UNKNOWN
 from semwire.inference.prior import Prior
@@ -66,7 +68,7 @@ class Completer:
         return self._complete(queries, relations, top_k)
 
     def fill(self, facts: Sequence[Fact]) -> list[Candidate | None]:
-        """Return the best candidate for each fact, or None if it has no gap or no known relation."""
+        """Return each fact's best candidate, or None if it has no gap or no known relation."""
         known = self.knowledge.relations
         asked = [fact for fact in dict.fromkeys(facts) if fact.gaps and fact.signature in known]
         relations = [[known.find(fact.signature)] for fact in asked]
@@ -110,18 +112,18 @@ class Completer:
     def _search(self, query: Query, relations: list[int], top_k: int) -> GapSearch:
         slots, gaps = self._numbers(query.entities), query.gaps
         excluded = [number for number in self._numbers(query.exclude) if number != UNKNOWN]
-        drafts = []
+        rule = partial(rule_out, names=excluded)
+        has_strangers, drafts = slots.count(UNKNOWN) > len(gaps), []
         for relation, probability in zip(relations, self._weigh(relations, slots), strict=True):
-            stored = None
-            if slots.count(UNKNOWN) == len(gaps):
-                stored = matching(self.prior.index, relation, slots)
-                if excluded and len(stored):
-                    stored = stored[~np.isin(stored[:, gaps], excluded).any(axis=1)]
-                stored = stored if len(stored) else None
-            drafts.append(Draft(probability, relation, slots, stored))
+            stored = matching(self.prior.index, relation, slots)[: 0 if has_strangers else None]
+            if len(gaps) == len(relations) == 1:
+                rule = partial(rule_out_answers, names=excluded, stored=stored[:, gaps[0]].tolist())
+            if excluded and len(stored):
+                stored = stored[~np.isin(stored[:, gaps], excluded).any(axis=1)]
+            drafts.append(Draft(probability, relation, slots, stored if len(stored) else None))
         drafts.sort(key=lambda draft: (draft.stored is None, -draft.probability))
         width = _width(query, len(relations), top_k)
-        return GapSearch(drafts[:width], gaps, excluded, width)
+        return GapSearch(drafts[:width], gaps, rule, width)
 
     def _weigh(self, relations: list[int], slots: tuple[int, ...]) -> list[float]:
         """P(relation | known slots), by Bayes' rule and the chain rule over those slots."""

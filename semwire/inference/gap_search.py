@@ -1,6 +1,6 @@
 """Fills the gaps of a query from left to right, keeping the likeliest partial facts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -29,7 +29,7 @@ class GapSearch:
 
     drafts: list[Draft]
     gaps: Sequence[int]
-    excluded: list[int]
+    rule_out: Callable[[Floats], None]  # Takes the excluded names out of a distribution.
     width: int
 
     def extend(self, gap: int, distributions: Iterator[Floats]) -> None:
@@ -37,22 +37,22 @@ class GapSearch:
         stored: list[Draft] = []
         rows = []
         for draft, row in zip(self.drafts, distributions, strict=False):
-            row[self.excluded] = 0
-            scale = draft.probability / max(float(row.sum()), 1e-30)
+            self.rule_out(row)
             if draft.stored is not None:
                 entities = np.unique(draft.stored[:, gap])
                 for entity in entities[np.argsort(-row[entities])[: self.width]].tolist():
                     facts = draft.stored[draft.stored[:, gap] == entity]
-                    stored.append(_filled(draft, gap, entity, scale * float(row[entity]), facts))
+                    chance = draft.probability * float(row[entity])
+                    stored.append(_filled(draft, gap, entity, chance, facts))
                 row[entities] = 0
-            _, entities, chances = rank(row[None], self.width)
-            rows.append((chances.astype(np.float64) * scale, entities))
+            best = rank(row[None], self.width, floor=0.1 / len(row))  # Most names are under this.
+            if len(best.columns) < self.width:
+                best = rank(row[None], self.width)
+            rows.append((best.values.astype(np.float64) * draft.probability, best.columns))
         parents = np.repeat(np.arange(len(rows)), [len(entities) for _, entities in rows])
         chances, entities = map(np.concatenate, zip(*rows, strict=True))
-        best = np.argsort(-chances, kind="stable")[: self.width]
-        picks = zip(
-            *(column[best].tolist() for column in (parents, entities, chances)), strict=True
-        )
+        kept = np.argsort(-chances, kind="stable")[: self.width]
+        picks = zip(*(part[kept].tolist() for part in (parents, entities, chances)), strict=True)
         others = [_filled(self.drafts[at], gap, entity, p, None) for at, entity, p in picks]
         self.drafts = sorted(stored, key=lambda draft: -draft.probability)[: self.width] + others
 

@@ -42,6 +42,10 @@ def test_a_table_gives_its_columns_as_roles(semwire, tmp_path):
     semwire("fit cities.csv --relation capital --columns country,city")
     [result] = json.loads(semwire("complete capital Peru ? --json").stdout)["results"]
     assert result["roles"] == ["country", "city"]
+    (tmp_path / "more.csv").write_text("city,country\nQuito,Ecuador\n")
+    semwire("fit more.csv --relation capital")
+    with Home("home").log() as log:
+        assert log.load().count(Fact("capital", ("Ecuador", "Quito"))) == 1
 
 
 def test_groups_declare_their_members_and_leave_the_prior_alone(semwire, tmp_path):

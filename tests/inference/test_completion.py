@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from semwire import samples
@@ -5,6 +6,7 @@ from semwire.api.completion import CompleteRequest, complete
 from semwire.errors import InvalidInputError, TooLargeError
 from semwire.facts import Fact
 from semwire.inference.completion import Completer, Query
+from semwire.inference.exclusion import rule_out_answers
 from semwire.inference.prior import Prior
 from semwire.knowledge.base import KnowledgeBase
 
@@ -49,6 +51,17 @@ def test_stored_matches_come_first_and_all_candidates_sum_to_one(completer):
 def test_exclusion_applies_before_top_k(completer):
     result = answer(completer, "flight", "UA", "EWR", None, exclude=["IAH", "nobody"], top_k=2)
     assert [c.entities[2] for c in result.candidates] == ["ORD", "DEN"]
+
+
+def test_excluding_several_likely_new_facts_sharpens_the_rest_in_the_same_order():
+    before = np.array([0.1, 0.3, 0.3, 0.2, 0.06, 0.04, 1e-12], np.float32)
+    one, two = before.copy(), before.copy()
+    rule_out_answers(one, [0, 1], stored=[0])
+    rule_out_answers(two, [0, 1, 2], stored=[0])
+    assert one[2] == pytest.approx(0.3 / 0.6, abs=0.05)
+    assert two[3] > 0.2 / 0.3 + 0.2
+    assert two.sum() == pytest.approx(1)
+    assert two[3] > two[4] > two[5] > two[6] > two[2] == 0
 
 
 def test_excluding_every_name_leaves_no_candidate(completer):

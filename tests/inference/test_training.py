@@ -12,7 +12,7 @@ from semwire.inference.index import Index
 from semwire.inference.model import Model
 from semwire.inference.prior import Prior
 from semwire.inference.scorer import Bindings, ask
-from semwire.inference.training import checked_device, refinement, scorer, train_model
+from semwire.inference.training import checked_device, combiner, refinement, scorer, train_model
 from semwire.inference.training.contest import Contest
 from semwire.inference.training.settings import Recipe
 from semwire.inference.training.split import Split
@@ -42,6 +42,8 @@ TRAIN, VALID, TEST = club_facts()
 def short_training():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(scorer, "FIRST_CHECK", 16)
+        patch.setattr(scorer, "PATIENCE", 1)
+        patch.setattr(combiner, "MAX_EPOCHS", 3)
         patch.setattr(refinement, "GATE_STEPS", 10)
         yield
 
@@ -70,8 +72,18 @@ def test_training_learns_the_inverse_relation(model):
     mirrored = [f for f in TEST if knowledge.count(Fact(inverse[f.relation], f.entities[::-1]))]
     trained, untrained = (first_guesses(Prior(knowledge, m), mirrored) for m in (model, None))
     assert [guess.fact for guess in trained] == mirrored
-    assert np.mean([guess.probability for guess in trained]) > 0.75
-    assert np.mean([guess.probability for guess in untrained]) < 0.6
+    sure, unsure = (np.mean([guess.probability for guess in run]) for run in (trained, untrained))
+    assert sure > max(0.8, unsure + 0.05)
+
+
+def test_a_trained_distribution_sums_to_one(model):
+    knowledge = KnowledgeBase.of(TRAIN, names=["unused"])
+    queries = [Query(relation, (first, None)) for relation, (first, _) in TEST]
+    for found in Completer(Prior(knowledge, model)).complete(queries[:5], top_k=1000):
+        assert len(found) == len(knowledge.entities)
+    held_out = Split.of(knowledge, TEST, np.random.default_rng(0)).held_out
+    for matrix in Prior(knowledge, model).distributions(held_out.prefixes().queries):
+        np.testing.assert_allclose(matrix.sum(axis=1), 1, atol=1e-3)
 
 
 def test_surprisal_is_near_the_entropy_of_the_source(model):

@@ -47,7 +47,8 @@ def train_model(
     """Train on the stored facts, and tune and calibrate on `valid` or a held-out part of them.
 
     Each stage stops by itself, or at its share of `seconds`. A run that time does not cut short
-    repeats under its seed. Compiling the kernels is not counted. The knowledge base is left as it was.
+    repeats under its seed. Compiling the kernels is not counted.
+    The knowledge base is left as it was.
     """
     compile_kernels()
     deadline, rng = Deadline(seconds), np.random.default_rng(seed)

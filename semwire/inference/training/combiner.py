@@ -18,7 +18,8 @@ from semwire.inference.training.settings import Report
 from semwire.inference.training.split import Cases
 
 WIDTH = 48
-MAX_EPOCHS = 16
+MAX_EPOCHS = 30
+MIN_STEPS = 100  # An epoch goes over few lessons several times.
 MIN_LESSONS = 8
 """With fewer lessons than this the first guesses are the safer ones."""
 
@@ -88,21 +89,21 @@ def fit_combiner(
     best: Weights = {}
     fewest, misses = mean_surprisal(checks, best), 0
     for epoch in range(1, MAX_EPOCHS + 1):
-        for at in torch.randperm(len(lessons)).tolist():
+        for step, at in enumerate(torch.randperm(max(len(lessons), MIN_STEPS)).tolist()):
             optimizer.zero_grad()
-            loss = lessons[at].surprisal(network.weights()).mean()
+            loss = lessons[at % len(lessons)].surprisal(network.weights()).mean()
             torch.autograd.backward(loss + 1e-3 * network.raw["roles"].square().sum())
             optimizer.step()
-            if at % 4 == 0:
+            if step % 4 == 0:
                 average.update_parameters(network)
             if deadline.passed:
                 break
-        optimizer.param_groups[0]["lr"] *= 0.85
+        optimizer.param_groups[0]["lr"] *= 0.9
         weights = {name: w.detach().clone() for name, w in average.module.weights().items()}
         bits = mean_surprisal(checks, weights)
         report(f"Combiner, epoch {epoch}: {bits:.3f} bits a slot")
         best, fewest, misses = (weights, bits, 0) if bits < fewest else (best, fewest, misses + 1)
-        if misses == 2 or deadline.passed:
+        if misses == 3 or deadline.passed:
             break
     return {name: tensor.numpy() for name, tensor in best.items()}
 

@@ -79,7 +79,7 @@ class Contest:
 
     @torch.no_grad()
     def reciprocal_rank(self, weights: Weights) -> float:
-        """The mean reciprocal rank of held-out answers among all entities but the stored answers."""
+        """The mean reciprocal rank of held-out answers, with stored answers set aside."""
         cases, table = self.held_out[:CHECKED_QUERIES], weights["embeddings"]
         known, bindings = self._bind(cases.queries)
         answers = self._tensor(cases.answers)[:, None]
