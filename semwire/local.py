@@ -8,6 +8,7 @@ from semwire.channel.impairment import Impairment
 from semwire.channel.settings import ChannelSettings
 from semwire.facts import Fact
 from semwire.inference.prediction import Predictor
+from semwire.link.codebook import CustomCode
 from semwire.link.decoder import Decoder
 from semwire.link.events import Feedback, Finished, Forward, Frame
 from semwire.link.listener import Listener
@@ -31,8 +32,10 @@ class LocalLink:
         profile: Profile | None = None,
         channel: ChannelSettings | None = None,
         impairments: Sequence[Impairment] = (),
+        custom: CustomCode | None = None,
     ) -> None:
-        self.decoder = Decoder(prior, profile or Profile())
+        self.decoder = Decoder(prior, profile or Profile(), custom)
+        self._custom = custom
         self.channel = Channel(channel or ChannelSettings(), impairments)
         self._messages = 0
         self._opening: int | None = None
@@ -50,6 +53,7 @@ class LocalLink:
             knowledge.entities,
             knowledge.relations,
             codebook=codebook,
+            custom=self._custom,
             symbols_per_fact=symbols_per_fact,
             opening=self._opening,
         )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semwire.arrays import Floats, Ints
-from semwire.link.chain import Link, Paths, follow
+from semwire.link.chain import TRACED, Link, Paths, follow
 from semwire.link.check_word import CheckWord
 from semwire.link.encoder import item_salts
 from semwire.link.hash_stream import stream_scores
@@ -15,10 +15,9 @@ from semwire.link.shortlist import Shortlist, shortlists
 from semwire.link.streams import KINDS, SEGMENT_ITEMS, Kind
 from semwire.link.words import Phrase
 
-_SHORTLIST_LENGTH = 512
-_CHAIN_WIDTH = 2048
-_TRIES = 24  # Hypotheses tested in a round. The j-th costs 2·log2(j) more bits of check word.
-_WORTH_A_TRY = 0.002
+_SHORTLIST_LENGTH = 2048
+_CHAIN_WIDTH = 8192
+_WORTH_A_TRY = 0.002  # Each hypothesis tested makes the later ones need more check symbols.
 _MOST_SEARCHED = 2**22  # Steps times symbols, which bounds one search's time and memory.
 _NOTHING = Shortlist(np.zeros((0, 0), np.int32), np.zeros(0, np.uint64), np.zeros(0))
 _UNHEARD = np.zeros(0, np.int64), np.zeros((0, 0))
@@ -48,7 +47,7 @@ class Block:
         ]
         self.heard = Observations.of([])
         self.lists = [_NOTHING] * len(items)
-        self.verified: list[Phrase] | None = None
+        self.verified: list[Guess] | None = None
         self._tree = tree
         self._salts = item_salts(message_id, items)
         self._check = CheckWord(check_bits)
@@ -89,7 +88,8 @@ class Block:
     def try_check_word(self) -> Trial:
         """Test the likeliest choices of a path for each segment, and set `verified` if one passes."""
         paths = [self.paths(segment) for segment in self.segments]
-        joint = follow([Link(p.hashes, p.probabilities, *_UNHEARD) for p in paths], _TRIES)
+        links = [Link(p.hashes[:TRACED], p.probabilities[:TRACED], *_UNHEARD) for p in paths]
+        joint = follow(links, TRACED)
         tried = joint.probabilities >= _WORTH_A_TRY
         if not tried.any():
             return Trial(0.0, 0.0)
@@ -97,9 +97,12 @@ class Block:
         scores = stream_scores(hashes, *self._stream(0, Kind.CHECK))
         shortfalls = self._check.shortfalls(hashes, scores)
         if shortfalls.min() < 0:
-            chosen = zip(paths, joint.choices[shortfalls.argmin()], strict=True)
-            ranks = np.concatenate([segment.choices[path] for segment, path in chosen])
-            self.verified = [self._phrase(item, rank) for item, rank in enumerate(ranks)]
+            sure = 1 - 2.0**-self._check.bits
+            passed = zip(paths, joint.choices[shortfalls.argmin()], strict=True)
+            ranks = np.concatenate([segment.choices[path] for segment, path in passed])
+            self.verified = [
+                Guess(self._phrase(*chosen), sure, False) for chosen in enumerate(ranks)
+            ]
         weights = np.log(probabilities) + scores
         total = np.logaddexp.reduce([*weights, np.log(max(1 - probabilities.sum(), 1e-9))])
         return Trial(float(np.exp(weights.max() - total)), float(shortfalls[weights.argmax()]))
@@ -113,30 +116,30 @@ class Block:
         if counts[:, Kind.CHAIN].any():
             self._paths.clear()
             posteriors = [row for segment in self.segments for row in self._marginals(segment)]
-        lost = (counts[:, Kind.EMBEDDING] == 0).tolist()
-        return [
-            Guess(
-                self._phrase(item, best := int(posterior.argmax())),
-                min(float(posterior[best]), 1),
-                lost[item],
+        guesses = []
+        for item, (posterior, heard) in enumerate(
+            zip(posteriors, counts[:, Kind.EMBEDDING], strict=True)
+        ):
+            best = int(posterior.argmax())
+            guesses.append(
+                Guess(self._phrase(item, best), min(float(posterior[best]), 1), not heard)
             )
-            for item, posterior in enumerate(posteriors)
-        ]
+        return guesses
 
     def _marginals(self, segment: range) -> list[Floats]:
-        """Each item's posterior with the chain counted in. Off the beam, the chain says nothing."""
-        paths = self.paths(segment)
-        off_beam = 1 - paths.probabilities.sum()
-        return [
-            off_beam * alone + np.bincount(ranks, paths.probabilities, len(alone))
-            for alone, ranks in zip(
-                (self.lists[item].probabilities for item in segment), paths.choices.T, strict=True
-            )
-        ]
+        """Each item's posterior with the chain counted in. Off its best paths, it says nothing."""
+        paths, marginals = self.paths(segment), []
+        traced = paths.probabilities[:TRACED]
+        for item, ranks in zip(segment, paths.choices.T, strict=True):
+            alone = self.lists[item].probabilities
+            marginals.append((1 - traced.sum()) * alone + np.bincount(ranks, traced, len(alone)))
+        return marginals
 
     def _search(self, items: Ints, efforts: Floats, depth_first: bool = False) -> None:
         spans = self._bounds[KINDS * items[:, None] + Kind.EMBEDDING + np.arange(2)]
-        efforts = np.minimum(efforts[items], _MOST_SEARCHED / (1 + spans[:, 1] - spans[:, 0]))
+        efforts = np.minimum(
+            efforts[items], _MOST_SEARCHED / (1 + spans[:, 1] - spans[:, 0])
+        ).astype(int)
         found = shortlists(
             self._tree,
             self.heard,

@@ -15,6 +15,8 @@ from semwire.arrays import Floats, Ints, kernel
 from semwire.link.hash_stream import stream_scores
 from semwire.link.splitmix import absorb
 
+TRACED = 24  # Paths whose choices are traced back.
+
 _FAINTEST = 1e-6  # Of the best path's probability.
 
 
@@ -30,7 +32,7 @@ class Link(NamedTuple):
 class Paths(NamedTuple):
     """The likeliest choices of one option at each link, best first."""
 
-    choices: Ints  # (paths, links)
+    choices: Ints  # (the first few paths, links)
     hashes: Ints  # (paths,)
     probabilities: Floats  # (paths,)
     unlisted: Floats  # (links,): the chance that the truth left the beam here, as no option at all
@@ -61,7 +63,8 @@ def follow(links: Sequence[Link], width: int) -> Paths:
         order = np.argsort(-weights)
         hashes, probabilities = hashes[order], weights[order] / total
         steps.append((parents[order], options[order]))
-    choices, paths = np.empty((len(hashes), len(links)), np.int64), np.arange(len(hashes))
+    paths = np.arange(min(len(hashes), TRACED))
+    choices = np.empty((len(paths), len(links)), np.int64)
     for at, (parents, options) in reversed(list(enumerate(steps))):
         choices[:, at], paths = options[paths], parents[paths]
     return Paths(choices, hashes, probabilities, *lost)

@@ -1,7 +1,8 @@
 """Codebooks: the row c(w) that stands for each word in an embedding."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from statistics import NormalDist
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +11,16 @@ from semwire.arrays import Floats
 from semwire.errors import InvalidInputError
 from semwire.facts import Relation
 from semwire.link.profile import LEARNED_COLUMNS, LearnedRows, Profile
+from semwire.link.transceiver import Transceiver
 from semwire.link.words import Word, digest
 
 PERIOD = 128
-ROW_SCALE = 1 / np.sqrt((4 * PERIOD**2 - 4) / 12)
-"""What gives power 1 to a row that holds each odd number from -127 to 127 once."""
+_LEVELS = np.array([round(47 * NormalDist().inv_cdf((at + 0.5) / PERIOD)) for at in range(PERIOD)])
+ROW_SCALE = float(np.mean(_LEVELS**2) ** -0.5)
+"""Rows are stored as 8-bit integers. This scales them to power 1."""
 
 
+@runtime_checkable
 class Codebook(Protocol):
     def rows(self, words: Sequence[Word]) -> NDArray[np.int8]:
         """(words, PERIOD) rows of power 1 once scaled by ROW_SCALE, then any learned columns."""
@@ -28,7 +32,7 @@ class Codebook(Protocol):
 
 
 class IdentityCodebook:
-    """Each word's row is a shuffle of the same evenly spaced levels, seeded by the word itself.
+    """Each word's row is a shuffle of the same Gaussian quantiles, seeded by the word itself.
 
     It needs no training. A row repeats every PERIOD symbols, under signs that never do, so more
     symbols can always be sent while a row stays small enough to cache.
@@ -37,7 +41,7 @@ class IdentityCodebook:
     def rows(self, words: Sequence[Word]) -> NDArray[np.int8]:
         noise = b"".join(digest(word, 8 + 2 * PERIOD)[8:] for word in words)
         order = np.frombuffer(noise, "<u2").reshape(-1, PERIOD).argsort(kind="stable")
-        return (2 * order - (PERIOD - 1)).astype(np.int8)
+        return _LEVELS.astype(np.int8)[order]
 
     def learned_roles(self, relation: Relation) -> Floats:
         return np.zeros((relation.arity, 0))
@@ -65,11 +69,22 @@ class SubspaceCodebook(IdentityCodebook):
         return roles[:, : np.count_nonzero(roles.any(axis=0))] * self._step / ROW_SCALE
 
 
-def codebook_named(name: str, profile: Profile) -> Codebook:
-    if name == "identity":
-        return IdentityCodebook()
-    if name != "subspace":
-        raise InvalidInputError(f"there is no codebook {name!r}: use 'identity' or 'subspace'")
-    if profile.learned is None:
-        raise InvalidInputError("the subspace codebook has not been trained: run `semwire fit`")
-    return SubspaceCodebook(profile.learned)
+CustomCode = Codebook | Transceiver
+
+
+def code_named(name: str, profile: Profile, custom: CustomCode | None) -> CustomCode:
+    """The code that a header names. A header can choose the custom one, but never load one."""
+    match name:
+        case "identity":
+            return IdentityCodebook()
+        case "subspace" if profile.learned is not None:
+            return SubspaceCodebook(profile.learned)
+        case "subspace":
+            raise InvalidInputError("the subspace codebook has not been trained: run `semwire fit`")
+        case "custom" if custom is not None:
+            return custom
+        case "custom":
+            raise InvalidInputError(
+                "there is no custom codebook: set SEMWIRE_CODEBOOK at both ends"
+            )
+    raise InvalidInputError(f"there is no codebook {name!r}: use identity, subspace or custom")

@@ -16,20 +16,26 @@ from semwire.link.splitmix import absorb, draw
 
 
 @kernel
+def mode_of(offset: int, learned_symbols: int) -> int:
+    """Which of a role's amplitudes a symbol has."""
+    return offset if offset < learned_symbols else HASHED
+
+
+@kernel
 def column_of(offset: int, salt: np.uint64, learned_symbols: int) -> int:
-    """The codebook column that symbol `offset` of an embedding reads."""
+    """The codebook column that a symbol reads."""
     if offset < learned_symbols:
         return PERIOD + offset
     return (offset + int(salt % np.uint64(PERIOD))) % PERIOD
 
 
 @kernel
-def weight_of(offset: int, state: np.uint64, learned_symbols: int, amplitudes: Floats) -> float:
-    """One entry of a_p·m, for the role with these amplitudes after words that hash to `state`."""
+def sign_of(offset: int, state: np.uint64, learned_symbols: int) -> float:
+    """One entry of the role vector m that follows words which hash to `state`."""
     if offset < learned_symbols:
-        return float(amplitudes[offset])
+        return 1.0
     bit = (draw(state, 1 + offset // 64) >> np.uint64(offset % 64)) & np.uint64(1)
-    return float(amplitudes[HASHED]) * (1.0 - 2.0 * float(bit))
+    return 1.0 - 2.0 * float(bit)
 
 
 @kernel
@@ -54,10 +60,10 @@ def embed(tables: Tables, tokens: Ints, states: Ints, items: Ints, offsets: Ints
         item, offset = items[i], offsets[i]
         relation = tokens[item, 0]
         learned = tables.learned_symbols[relation]
-        column = column_of(offset, states[item, 0], learned)
+        column, mode = column_of(offset, states[item, 0], learned), mode_of(offset, learned)
         for depth in range(1 + tables.arities[relation]):
             rows = tables.word_rows if depth else tables.relation_rows
-            amplitudes = tables.amplitudes[relation, depth]
-            weight = weight_of(offset, states[item, depth], learned, amplitudes)
-            symbols[i] += weight * rows[tokens[item, depth], column]
+            sign = sign_of(offset, states[item, depth], learned)
+            amplitude = tables.powers[relation, depth, 0, mode]
+            symbols[i] += amplitude * sign * rows[tokens[item, depth], column]
     return symbols

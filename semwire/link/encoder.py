@@ -50,7 +50,7 @@ def _salts(salt: np.uint64, first: int, count: int) -> Ints:
 
 @kernel
 def _seeds(hashes: Ints, segment_items: int) -> Ints:
-    """(items, KINDS) seeds: a chain absorbs items' hashes, and a check word its segments' chains."""
+    """(items, KINDS) seeds: a chain absorbs its items' hashes, a check word its chains."""
     seeds = np.zeros((len(hashes), KINDS), np.uint64)
     for block in range(0, len(hashes), BLOCK_ITEMS):
         check = np.uint64(0)

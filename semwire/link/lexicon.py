@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from semwire.arrays import Floats, Ints, with_room
 from semwire.facts import Relation
 from semwire.knowledge.vocabulary import Vocabulary
-from semwire.link.codebook import ROW_SCALE, Codebook
+from semwire.link.codebook import ROW_SCALE, Codebook, IdentityCodebook
 from semwire.link.profile import LEARNED_COLUMNS, Profile
 from semwire.link.words import MAX_WORDS, Phrase, Word, digest
 
 HASHED = LEARNED_COLUMNS
-"""The entry of a role's amplitudes that serves all symbols after the learned ones."""
+MODES = HASHED + 1
+"""A role has an amplitude for each learned symbol, and then one for all the hashed symbols."""
 
 
 class Tables(NamedTuple):
@@ -26,8 +27,7 @@ class Tables(NamedTuple):
     word_rows: NDArray[np.int8]  # (words, columns)
     arities: Ints  # (relations,)
     learned_symbols: Ints  # (relations,): d_r
-    amplitudes: Floats  # (relations, depths, HASHED + 1): what each depth's row is scaled by
-    power_after: Floats  # (relations, depths, HASHED + 1): the power of all deeper terms
+    powers: Floats  # (relations, depths, 2, MODES): a row's amplitude; the power of deeper terms
 
 
 class Alphabet(Vocabulary[Word]):
@@ -62,7 +62,7 @@ class Lexicon:
         self.profile, self._codebook = profile, codebook
         self.relations, self.words = Alphabet(codebook), Alphabet(codebook)
         self._arities = self._learned_symbols = np.zeros(0, np.int64)
-        self._amplitudes = self._power_after = np.zeros((0, MAX_WORDS, HASHED + 1), np.float32)
+        self._powers = np.zeros((0, MAX_WORDS, 2, MODES))
 
     def extend(self, relations: Iterable[Relation], words: Iterable[Word]) -> None:
         known = len(self.relations)
@@ -78,8 +78,7 @@ class Lexicon:
             *self.words.arrays(),
             self._arities,
             self._learned_symbols,
-            self._amplitudes,
-            self._power_after,
+            self._powers,
         )
 
     def tokens(self, phrases: Sequence[Phrase]) -> Ints:
@@ -95,20 +94,20 @@ class Lexicon:
         return relation, tuple(self.words[token] for token in tokens[1 : 1 + relation.arity])
 
     def _lay_out_roles(self, relations: list[Relation]) -> None:
-        amplitudes = np.zeros((len(relations), MAX_WORDS, HASHED + 1), np.float32)
+        amplitudes = np.zeros((len(relations), MAX_WORDS, MODES))
         learned = [self._codebook.learned_roles(relation) for relation in relations]
         for table, relation, roles in zip(amplitudes, relations, learned, strict=True):
             table[: 1 + relation.arity, HASHED] = np.sqrt(self.profile.shares(relation))
             table[1 : 1 + relation.arity, : roles.shape[1]] = roles
         powers = amplitudes**2
-        powers[..., :HASHED] *= self._learned_row_power(powers)
+        powers /= np.maximum(powers.sum(axis=1, keepdims=True), 1e-12)
         power_after = powers[:, ::-1].cumsum(axis=1)[:, ::-1] - powers
         self._arities = np.append(self._arities, [relation.arity for relation in relations])
         self._learned_symbols = np.append(self._learned_symbols, [r.shape[1] for r in learned])
-        self._amplitudes = np.vstack([self._amplitudes, amplitudes * np.float32(ROW_SCALE)])
-        self._power_after = np.vstack([self._power_after, power_after])
+        fresh = np.stack([amplitudes * ROW_SCALE, power_after], axis=2)
+        self._powers = np.vstack([self._powers, fresh])
 
-    @staticmethod
-    def _learned_row_power(powers: Floats) -> Floats:
-        """The mean power of a learned column that would make each symbol's power 1."""
-        return 1 / np.maximum(powers[..., :HASHED].sum(axis=1, keepdims=True), 1e-12)
+
+def spelling_lexicon() -> Lexicon:
+    """Spellings use one fixed code, whatever the facts use."""
+    return Lexicon(Profile(), IdentityCodebook())

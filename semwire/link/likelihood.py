@@ -9,82 +9,70 @@ from typing import NamedTuple
 import numpy as np
 
 from semwire.arrays import Floats, Ints, kernel
-from semwire.link.codebook import PERIOD
-from semwire.link.embedding import column_of, weight_of
-from semwire.link.lexicon import HASHED, Tables
+from semwire.link.embedding import column_of, mode_of, sign_of
 
 
 class Heard(NamedTuple):
-    """The symbols of one embedding: value = gain·symbol + noise."""
+    """The symbols of one embedding, where value = gain·symbol + noise."""
 
     salt: np.uint64
     offsets: Ints
-    values: Floats
-    gains: Floats
-    variances: Floats
+    readings: Floats  # (symbols, 3): value, gain and noise variance
+
+
+class Slot(NamedTuple):
+    """One term of an embedding, before its word is chosen."""
+
+    state: np.uint64  # The hash of the words before it.
+    learned_symbols: int
+    first_offset: int  # Earlier symbols cannot be read yet.
+    powers: Floats  # (2, MODES): its amplitude, and the power of all deeper terms
 
 
 @kernel
-def fold(
-    tables: Tables, heard: Heard, residual: Floats, relation: int, depth: int, state: np.uint64
-) -> tuple[float, Floats]:
-    """Return (k, f), such that row c in this slot has log likelihood k + Σ_j c_j (f_0j - f_1j c_j).
+def fold(heard: Heard, slot: Slot, residual: Floats, folded: Floats) -> float:
+    """Fill `folded` and return k, so that row c has log likelihood k + Σ_j c_j (f_0j - f_1j c_j).
 
     Symbols that read the same column are summed here, so a row costs the same at any length.
     """
-    folded = np.zeros((2, tables.word_rows.shape[1]), np.float32)
-    learned = tables.learned_symbols[relation]
-    amplitudes, power_after = (
-        tables.amplitudes[relation, depth],
-        tables.power_after[relation, depth],
-    )
-    first = 0 if depth else folded.shape[1] - PERIOD  # Learned symbols need a relation to be read.
+    folded[:] = 0
     constant, determinant = 0.0, 1.0
-    for i, offset in enumerate(heard.offsets):
-        if offset < first:
+    for i in range(len(residual)):
+        offset = heard.offsets[i]
+        if offset < slot.first_offset:
             continue
-        gain = heard.gains[i]
-        blind = heard.variances[i] + gain * gain
-        variance = (
-            heard.variances[i] + gain * gain * power_after[offset if offset < learned else HASHED]
-        )
-        weight = gain * weight_of(offset, state, learned, amplitudes)
-        column = column_of(offset, heard.salt, learned)
-        folded[0, column] += weight * residual[i] / variance
-        folded[1, column] += 0.5 * weight * weight / variance
-        constant += 0.5 * (heard.values[i] ** 2 / blind - residual[i] ** 2 / variance)
-        determinant *= blind / variance
+        value, gain, noise = heard.readings[i, 0], heard.readings[i, 1], heard.readings[i, 2]
+        mode = mode_of(offset, slot.learned_symbols)
+        blind, precision = noise + gain * gain, 1 / (noise + gain * gain * slot.powers[1, mode])
+        weight = gain * slot.powers[0, mode] * sign_of(offset, slot.state, slot.learned_symbols)
+        column = column_of(offset, heard.salt, slot.learned_symbols)
+        folded[0, column] += precision * weight * residual[i]
+        folded[1, column] += precision * weight * weight / 2
+        constant += (value * value / blind - precision * residual[i] * residual[i]) / 2
+        determinant *= blind * precision
         if determinant > 1e200:
-            constant, determinant = constant + 0.5 * np.log(determinant), 1.0
-    return constant + 0.5 * np.log(determinant), folded
+            constant, determinant = constant + np.log(determinant) / 2, 1.0
+    return float(constant + np.log(determinant) / 2)
 
 
 @kernel
-def correlate(folded: Floats, rows: Ints, tokens: Ints) -> Floats:
-    scores = np.empty(len(tokens), np.float32)
+def correlate(folded: Floats, rows: Ints, tokens: Ints, scores: Floats) -> None:
+    """Fill the front of `scores` with Σ_j c_j (f_0j - f_1j c_j), for the row c of each token."""
     for at in range(len(tokens)):
-        token, score = tokens[at], np.float32(0)
+        token, score = np.uint32(tokens[at]), np.float32(0)
         for column in range(rows.shape[1]):
             entry = np.float32(rows[token, column])
             score += entry * (folded[0, column] - folded[1, column] * entry)
         scores[at] = score
-    return scores
 
 
 @kernel
-def without_term(
-    tables: Tables,
-    heard: Heard,
-    residual: Floats,
-    relation: int,
-    depth: int,
-    state: np.uint64,
-    row: Ints,
-) -> Floats:
-    """What is left of the residual once this row's term is taken away."""
-    learned, amplitudes = tables.learned_symbols[relation], tables.amplitudes[relation, depth]
-    left = np.empty(len(residual))
-    for i, offset in enumerate(heard.offsets):
-        weight = heard.gains[i] * weight_of(offset, state, learned, amplitudes)
-        left[i] = residual[i] - weight * row[column_of(offset, heard.salt, learned)]
-    return left
+def subtract(heard: Heard, slot: Slot, row: Ints, residual: Floats, left: Floats) -> None:
+    """Fill `left` with the residual less the term that this row makes in this slot."""
+    for i in range(len(residual)):
+        offset = heard.offsets[i]
+        amplitude = heard.readings[i, 1] * slot.powers[0, mode_of(offset, slot.learned_symbols)]
+        entry = row[column_of(offset, heard.salt, slot.learned_symbols)]
+        left[i] = (
+            residual[i] - amplitude * sign_of(offset, slot.state, slot.learned_symbols) * entry
+        )

@@ -53,7 +53,7 @@ class Observations(NamedTuple):
         distortion = self.gains**2 * (1 - quantizer_gains**2)
         return self.gains * quantizer_gains, self.variances + distortion
 
-    def information(self, interference: float) -> Floats:
+    def information(self, interference: float | Floats) -> Floats:
         """The bits that each symbol can carry, where this share of the signal is itself noise."""
         gains, variances = self.linearized()
         return 0.5 * np.log2(1 + gains**2 / (variances + interference * gains**2))

@@ -10,7 +10,12 @@ from semwire.link.sources import Source, ranked
 from semwire.link.words import MAX_WORDS
 
 ROOT = 0
-MAX_EDGES = 2**23  # About 100 MB.
+MAX_EDGES = 2**24  # About 200 MB.
+
+_FIRST_TIER = 24
+_TIER_GROWTH = 4
+_THIN_TAIL = 0.003  # Of the probability.
+_FLAT_TAIL = 3  # Times the mean probability of the unlisted tokens.
 
 
 class Nodes(NamedTuple):
@@ -39,6 +44,31 @@ def child_of(nodes: Nodes, wanted: int) -> int:
         low, high = (middle + 1, high) if nodes.branches[middle] < wanted else (low, middle)
     found = low < len(nodes.branches) and nodes.branches[low] == wanted
     return int(nodes.children[low]) if found else -1
+
+
+@kernel
+def tier(nodes: Nodes, node: int, rank: int, alphabet: int) -> tuple[Ints, Floats, float, int]:
+    """The next tokens to score, from `rank` on, and their ln priors. Unlisted tokens come last.
+
+    Then the share of the probability from `rank` on that lies past them, and the next tier's size.
+    """
+    first, end = nodes.starts[node] + rank, nodes.starts[node + 1]
+    unlisted = alphabet - (end - nodes.starts[node])
+    if first < end:
+        stop = min(end, first + max(_FIRST_TIER, _TIER_GROWTH * rank))
+        later = nodes.tails[stop] if stop < end else nodes.rest[node]
+        size = (
+            min(end - stop, _TIER_GROWTH * (stop - nodes.starts[node])) if stop < end else unlisted
+        )
+        share = np.float64(later) / nodes.tails[first]
+        return nodes.tokens[first:stop], nodes.log_probabilities[first:stop], share, size
+    tokens, log_priors = np.empty(alphabet, np.int32), np.empty(alphabet, np.float32)
+    each = np.log(nodes.rest[node] / unlisted)
+    for token in range(alphabet):
+        tokens[token], log_priors[token] = token, each
+    for edge in range(nodes.starts[node], end):
+        log_priors[nodes.tokens[edge]] = -np.inf
+    return tokens, log_priors, 0.0, 0
 
 
 class PrefixTree:
@@ -77,11 +107,12 @@ class PrefixTree:
             children=np.insert(self.nodes.children, places, children),
         )
 
-    def grow_likeliest(self, probability: float, limit: int) -> None:
-        """From the bare root, grow up to `limit` prefixes that are at least this probable."""
+    def regrow(self, probability: float, limit: int) -> None:
+        """Start afresh with up to `limit` prefixes that are at least this probable."""
+        self.clear()
         arities = self.source.lexicon.tables.arities
         first, masses = ROOT, np.ones(1)
-        while first < self._size < limit and not self.is_full:
+        while first < self._size < limit and self.nodes.starts[self._size] < MAX_EDGES / 4:
             starts = self.nodes.starts[first : self._size + 1]
             parents = np.repeat(np.arange(first, self._size), np.diff(starts))
             tokens = self.nodes.tokens[starts[0] : starts[-1]]
@@ -100,28 +131,35 @@ class PrefixTree:
 
     def _append(self, prediction: Prediction) -> None:
         first, self._size = self._size, self._size + len(prediction.rest)
-        used = self.nodes.starts[first]
-        edges = slice(used, used + len(prediction.entities))
-        self.nodes = nodes = self.nodes._replace(
+        edges = self.nodes.starts[first] + len(prediction.entities)
+        self.nodes = self.nodes._replace(
             starts=with_room(self.nodes.starts, self._size + 1),
             rest=with_room(self.nodes.rest, self._size),
-            tokens=with_room(self.nodes.tokens, edges.stop),
-            log_probabilities=with_room(self.nodes.log_probabilities, edges.stop),
-            tails=with_room(self.nodes.tails, edges.stop),
+            tokens=with_room(self.nodes.tokens, edges),
+            log_probabilities=with_room(self.nodes.log_probabilities, edges),
+            tails=with_room(self.nodes.tails, edges),
         )
-        nodes.starts[first : self._size + 1] = used + prediction.starts
-        nodes.rest[first : self._size] = prediction.rest
-        nodes.tokens[edges] = prediction.entities
-        nodes.log_probabilities[edges] = np.log(prediction.probabilities)
-        nodes.tails[edges] = prediction.probabilities
-        _sum_tails(
-            nodes.starts[first : self._size + 1], nodes.rest[first : self._size], nodes.tails
-        )
+        _write(self.nodes, first, prediction, len(self.source.lexicon.words))
 
 
 @kernel
-def _sum_tails(starts: Ints, rest: Floats, probabilities: Floats) -> None:
-    for node in range(len(rest)):
-        tail = float(rest[node])
-        for edge in range(starts[node + 1] - 1, starts[node] - 1, -1):
-            probabilities[edge] = tail = tail + probabilities[edge]
+def _write(nodes: Nodes, first_node: int, prediction: Prediction, alphabet: int) -> None:
+    """Store a node for each query. A tail that is very thin or nearly flat is left unlisted."""
+    for query in range(len(prediction.rest)):
+        node, first, end = (
+            first_node + query,
+            prediction.starts[query],
+            prediction.starts[query + 1],
+        )
+        tail = np.float64(prediction.rest[query])
+        while node != ROOT and end > first + _FIRST_TIER:
+            last = prediction.probabilities[end - 1]
+            if tail + last > _THIN_TAIL and last * (alphabet - (end - first)) > _FLAT_TAIL * tail:
+                break
+            tail, end = tail + last, end - 1
+        nodes.rest[node], nodes.starts[node + 1] = tail, nodes.starts[node] + end - first
+        for rank in range(end - first - 1, -1, -1):
+            edge, probability = nodes.starts[node] + rank, prediction.probabilities[first + rank]
+            tail += probability
+            nodes.tokens[edge] = prediction.entities[first + rank]
+            nodes.log_probabilities[edge], nodes.tails[edge] = np.log(probability), tail

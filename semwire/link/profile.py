@@ -16,7 +16,8 @@ from semwire.knowledge.model_file import pack, unpack
 LEARNED_COLUMNS = 32
 
 _UNMEASURED_BITS = 8.0  # What a role is taken to need, where the profile does not say.
-_SPARE_BITS = 1.5  # Added to each role's surprisal, so that a surprise there still gets through.
+_TILT = 0.6
+_SPARE_BITS = 0.5  # Added to each role's surprisal, so that a surprise there still gets through.
 
 
 class LearnedRows(NamedTuple):
@@ -52,7 +53,8 @@ class Profile:
         bits = np.add(
             self.surprisal.get(relation, [_UNMEASURED_BITS] * relation.arity), _SPARE_BITS
         )
-        bits = np.maximum(bits, bits.mean() / 4)
+        bits = bits * _TILT ** np.linspace(0, 1, len(bits))
+        bits = np.maximum(bits, bits.mean() / 6)
         return np.append(self.relation_share, (1 - self.relation_share) * bits / bits.sum())
 
     def to_bytes(self) -> bytes:

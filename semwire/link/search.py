@@ -12,16 +12,20 @@ from typing import NamedTuple
 import numpy as np
 
 from semwire.arrays import Floats, Ints, kernel
+from semwire.link.codebook import PERIOD
 from semwire.link.lexicon import Tables
-from semwire.link.likelihood import Heard, correlate, fold, without_term
-from semwire.link.prefix_tree import ROOT, Nodes, branch, child_of
+from semwire.link.likelihood import Heard, Slot, correlate, fold, subtract
+from semwire.link.prefix_tree import ROOT, Nodes, branch, child_of, tier
 from semwire.link.splitmix import absorb
+from semwire.link.words import MAX_WORDS
 
-_FIRST_TIER = 24  # Words. Each later tier is six times longer, and the unlisted words come last.
-_WORDS_PER_STEP = 400  # Scoring this many words costs as much as taking up a prefix.
-_DROP = np.log(1e-5)  # An entry with this much less mass than its parent is not kept.
-_SETTLE = np.log(1e-3)  # The search ends when no entry has this much of the finished mass.
+_WORDS_PER_STEP = 200  # Scoring this many words costs as much as taking up a prefix.
+_DROP = np.log(2e-5)  # An entry with this much less mass than its parent is not kept.
+_SETTLE = np.log(2e-4)  # The search ends when no entry has this much of the finished mass.
 _PAUSE = np.log(1 / 16)  # Likewise, of the mass that waits for the prior.
+
+FINISHED, UNEXPLORED, WAITING = range(3)
+"""Where mass can be: in a whole phrase, in a prefix, or in a prefix that the tree lacks."""
 
 
 class Prefix(NamedTuple):
@@ -31,13 +35,12 @@ class Prefix(NamedTuple):
     relation: int
     depth: int  # Of the word that comes next.
     state: np.uint64
-    log_prior: float
 
 
 class Findings(NamedTuple):
     """Filled in by `search`, with one row for each embedding."""
 
-    counts: Ints  # (embeddings,): phrases found
+    counts: Ints  # (embeddings,): phrases listed
     tokens: Ints  # (embeddings, limit, MAX_WORDS), the likeliest first
     hashes: Ints  # (embeddings, limit)
     probabilities: Floats  # (embeddings, limit): the posterior, which sums to less than 1
@@ -49,10 +52,11 @@ class Findings(NamedTuple):
 def search(
     tables: Tables,
     nodes: Nodes,
-    symbols: tuple[Ints, Floats, Floats, Floats],
+    offsets: Ints,
+    readings: Floats,
     spans: Ints,
     salts: Ints,
-    efforts: Floats,
+    efforts: Ints,
     depth_bonus: float,
     findings: Findings,
 ) -> None:
@@ -60,14 +64,14 @@ def search(
 
     A large `depth_bonus` makes the search depth-first, and go on until it finishes a phrase.
     """
-    offsets, values, gains, variances = symbols
     for e in range(len(salts)):
-        own = slice(spans[e, 0], spans[e, 1])
-        heard = Heard(salts[e], offsets[own], values[own], gains[own], variances[own])
-        prefixes, finished, total, waiting = _explore(
+        first, end = spans[e, 0], spans[e, 1]
+        heard = Heard(salts[e], offsets[first:end], readings[first:end])
+        prefixes, finished, masses = _explore(
             tables, nodes, heard, efforts[e], depth_bonus, findings.wanted[e]
         )
-        findings.waiting[e] = np.exp(waiting - total)
+        total = np.logaddexp(np.logaddexp(masses[FINISHED], masses[UNEXPLORED]), masses[WAITING])
+        findings.waiting[e] = np.exp(masses[WAITING] - total)
         findings.counts[e] = min(len(finished), findings.hashes.shape[1])
         for rank in range(findings.counts[e]):
             cost, parent, token = heapq.heappop(finished)
@@ -80,114 +84,75 @@ def search(
 
 @kernel
 def _explore(
-    tables: Tables, nodes: Nodes, heard: Heard, effort: float, depth_bonus: float, wanted: Ints
-) -> tuple[list[Prefix], list[tuple[float, int, int]], float, float]:
-    """Return the prefixes taken up, a heap of finished phrases, ln of all mass and of the waiting.
+    tables: Tables, nodes: Nodes, heard: Heard, steps: int, depth_bonus: float, wanted: Ints
+) -> tuple[list[Prefix], list[tuple[float, int, int]], Floats]:
+    """Return the prefixes taken up, a heap of finished phrases, and ln of the mass in each place.
 
     A frontier entry is (-priority, ln mass, ln prior, prefix, step). A step of 0 or more is the
     token of a child that has yet to be taken up. Otherwise it is ~rank of the prefix's next tier.
     """
-    prefixes, residuals = [Prefix(ROOT, -1, 0, 0, 0, heard.salt, 0.0)], [heard.values]
-    frontier = [(0.0, 0.0, 0.0, 0, ~0)]
+    prefixes, frontier = [Prefix(ROOT, -1, 0, 0, 0, heard.salt)], [(0.0, 0.0, 0.0, 0, ~0)]
     finished = [(0.0, 0, 0) for _ in range(0)]
-    found = dropped = waiting = -np.inf
-    wants = 0
+    residuals = np.empty((steps + MAX_WORDS + 1, len(heard.offsets)))
+    for i in range(len(heard.offsets)):
+        residuals[0, i] = heard.readings[i, 0]
+    folded = np.empty((2, tables.word_rows.shape[1]), np.float32)
+    scores = np.empty(max(len(tables.word_rows), len(tables.relation_rows)), np.float32)
+    masses, effort, wants = np.full(3, -np.inf), float(steps), 0
     while frontier and (effort > 0 or (depth_bonus > 0 and not finished)) and wants < len(wanted):
-        if -frontier[0][0] < max(found + _SETTLE, waiting + _PAUSE):
+        if -frontier[0][0] < max(masses[FINISHED] + _SETTLE, masses[WAITING] + _PAUSE):
             break
         _, mass, log_prior, at, step = heapq.heappop(frontier)
         effort -= 1
         if step >= 0:
-            node = child_of(nodes, branch(prefixes[at].node, step))
+            parent = prefixes[at]
+            node = child_of(nodes, branch(parent.node, step))
             if node < 0:
-                wanted[wants], wants = branch(prefixes[at].node, step), wants + 1
-                waiting = np.logaddexp(waiting, mass)
+                wanted[wants], wants = branch(parent.node, step), wants + 1
+                masses[WAITING] = np.logaddexp(masses[WAITING], mass)
                 continue
-            prefix, residual = _take_up(tables, heard, prefixes[at], residuals[at], step)
-            prefixes.append(Prefix(node, at, step, prefix[0], prefix[1], prefix[2], log_prior))
-            residuals.append(residual)
+            key = tables.word_keys[step] if parent.depth else tables.relation_keys[step]
+            row = tables.word_rows[step] if parent.depth else tables.relation_rows[step]
+            subtract(heard, _slot(tables, parent), row, residuals[at], residuals[len(prefixes)])
+            relation = parent.relation if parent.depth else step
+            prefixes.append(
+                Prefix(node, at, step, relation, parent.depth + 1, absorb(parent.state, key))
+            )
             at, step = len(prefixes) - 1, ~0
 
-        node, _, _, relation, depth, state, log_prior = prefixes[at]
-        rows = tables.word_rows if depth else tables.relation_rows
-        tokens, log_priors, tail, next_size = _tier(nodes, node, ~step, len(rows))
+        prefix = prefixes[at]
+        rows = tables.word_rows if prefix.depth else tables.relation_rows
+        tokens, log_priors, later_share, later_size = tier(nodes, prefix.node, ~step, len(rows))
         effort -= len(tokens) / _WORDS_PER_STEP
-        constant, folded = fold(tables, heard, residuals[at], relation, depth, state)
-        scores, floor = correlate(folded, rows, tokens), max(mass, found) + _DROP
-        floor = -np.inf if depth_bonus > 0 else floor
-        is_last, light = depth == tables.arities[relation], 0.0
-        for i, token in enumerate(tokens):
-            child = log_prior + log_priors[i] + constant + scores[i]
+        base = log_prior + fold(heard, _slot(tables, prefix), residuals[at], folded)
+        correlate(folded, rows, tokens, scores)
+        is_last = prefix.depth == tables.arities[prefix.relation]
+        floor = -np.inf if depth_bonus > 0 else max(mass, masses[FINISHED]) + _DROP
+        light = 0.0
+        for i in range(len(tokens)):
+            child, token = base + log_priors[i] + scores[i], np.int64(tokens[i])
             if child <= floor:
-                light += np.exp(child - floor) if child > floor - 12 else 0.0
+                light += np.exp(np.float32(child - floor)) if child > floor - 6 else 0.0
             elif is_last:
-                heapq.heappush(finished, (-child, at, np.int64(token)))
-                found = np.logaddexp(found, child) if child > found - 5 else found
+                heapq.heappush(finished, (-child, at, token))
+                masses[FINISHED] = np.logaddexp(masses[FINISHED], child)
             else:
-                priority = child + depth_bonus * (depth + 1)
-                heapq.heappush(
-                    frontier, (-priority, child, log_prior + log_priors[i], at, np.int64(token))
-                )
-        dropped = np.logaddexp(dropped, floor + np.log(light))
-        if next_size:
-            later = mass + np.log(tail)
-            priority = later - np.log(1 + next_size / _WORDS_PER_STEP)
+                priority = child + depth_bonus * (prefix.depth + 1)
+                heapq.heappush(frontier, (-priority, child, log_prior + log_priors[i], at, token))
+        if light:
+            masses[UNEXPLORED] = np.logaddexp(masses[UNEXPLORED], floor + np.log(light))
+        if later_size:
+            later = mass + np.log(later_share)
+            priority = later - np.log(1 + later_size / _WORDS_PER_STEP)
             heapq.heappush(frontier, (-priority, later, log_prior, at, step - len(tokens)))
-    return (
-        prefixes,
-        finished,
-        _log_total(frontier, finished, np.logaddexp(dropped, waiting)),
-        waiting,
-    )
+    for entry in frontier:
+        masses[UNEXPLORED] = np.logaddexp(masses[UNEXPLORED], entry[1])
+    return prefixes, finished, masses
 
 
 @kernel
-def _take_up(
-    tables: Tables, heard: Heard, parent: Prefix, residual: Floats, token: int
-) -> tuple[tuple[int, int, np.uint64], Floats]:
-    """The relation, depth and hash of the prefix that `token` makes, and what it leaves unexplained."""
-    depth = parent.depth
-    relation = parent.relation if depth else token
-    key = tables.word_keys[token] if depth else tables.relation_keys[token]
-    row = tables.word_rows[token] if depth else tables.relation_rows[token]
-    left = without_term(tables, heard, residual, relation, depth, parent.state, row)
-    return (relation, depth + 1, absorb(parent.state, key)), left
-
-
-@kernel
-def _tier(nodes: Nodes, node: int, rank: int, words: int) -> tuple[Ints, Floats, float, int]:
-    """The tier that starts at `rank`: its tokens and their ln priors.
-
-    Then the share of the probability from `rank` on that lies past it, and the next tier's size.
-    """
-    first, end = nodes.starts[node] + rank, nodes.starts[node + 1]
-    unlisted = words - (end - nodes.starts[node])
-    if first < end:
-        stop = min(end, first + max(_FIRST_TIER, 5 * rank))
-        later = nodes.tails[stop] if stop < end else nodes.rest[node]
-        next_size = min(end - stop, 5 * (stop - nodes.starts[node])) if stop < end else unlisted
-        share = float(later) / nodes.tails[first]
-        return nodes.tokens[first:stop], nodes.log_probabilities[first:stop], share, next_size
-    tokens, log_priors = np.empty(words, np.int32), np.empty(words, np.float32)
-    each = np.log(nodes.rest[node] / unlisted)
-    for token in range(words):
-        tokens[token], log_priors[token] = token, each
-    for edge in range(nodes.starts[node], end):
-        log_priors[nodes.tokens[edge]] = -np.inf
-    return tokens, log_priors, 0.0, 0
-
-
-@kernel
-def _log_total(
-    frontier: list[tuple[float, float, float, int, int]],
-    finished: list[tuple[float, int, int]],
-    other: float,
-) -> float:
-    masses = [entry[1] for entry in frontier]
-    masses.append(other)
-    for entry in finished:
-        masses.append(-entry[0])
-    most, total = max(masses), 0.0
-    for mass in masses:
-        total += np.exp(mass - most)
-    return float(most + np.log(total))
+def _slot(tables: Tables, prefix: Prefix) -> Slot:
+    """The term that follows a prefix. Learned symbols cannot be read until there is a relation."""
+    first_offset = 0 if prefix.depth else tables.word_rows.shape[1] - PERIOD
+    learned = tables.learned_symbols[prefix.relation]
+    return Slot(prefix.state, learned, first_offset, tables.powers[prefix.relation, prefix.depth])

@@ -7,7 +7,7 @@ import numpy as np
 from semwire.arrays import Ints
 from semwire.errors import InvalidInputError, TooLargeError
 from semwire.facts import Fact, Relation
-from semwire.link.codebook import IdentityCodebook, codebook_named
+from semwire.link.codebook import CustomCode, code_named
 from semwire.link.encoder import Encoder
 from semwire.link.events import (
     MAX_FRAME_SYMBOLS,
@@ -20,10 +20,12 @@ from semwire.link.events import (
     Request,
     RoundEnd,
 )
-from semwire.link.lexicon import Lexicon
+from semwire.link.lexicon import Lexicon, spelling_lexicon
 from semwire.link.profile import Profile
 from semwire.link.spelling import escape, spell
 from semwire.link.streams import KINDS, Kind
+from semwire.link.transceiver import Transceiver, TransceiverEncoder
+from semwire.link.words import Phrase
 
 _FIRST_OPENING = 4  # Enough for the receiver to measure the channel, and too few to waste.
 
@@ -45,6 +47,7 @@ class Sender:
         *,
         kb_version: str = "",
         codebook: str = "identity",
+        custom: CustomCode | None = None,
         symbols_per_fact: int | None = None,
         opening: int | None = None,
     ) -> None:
@@ -55,14 +58,17 @@ class Sender:
         self._opening = opening if symbols_per_fact is None else symbols_per_fact
         if not 1 <= self._opening <= MAX_STREAM_SYMBOLS:
             raise InvalidInputError(f"a fact takes 1 to {MAX_STREAM_SYMBOLS} symbols")
-        phrases, new_names = escape(facts, entities, relations)
-        lexicon = Lexicon(profile, codebook_named(codebook, profile))
-        self._encoders = [Encoder(lexicon, message_id, 0, phrases)]
-        if new_names and not one_shot:
-            length, pieces = spell(new_names)
-            lexicon = Lexicon(Profile(), IdentityCodebook())
-            self._encoders.append(Encoder(lexicon, message_id, len(facts), [length]))
-            self._encoders.append(Encoder(lexicon, message_id, len(facts) + 1, pieces))
+        self._encoders: list[Encoder | TransceiverEncoder] = []
+        code = code_named(codebook, profile, custom)
+        if isinstance(code, Transceiver):
+            self._encoders.append(TransceiverEncoder(code, facts, symbols_per_fact))
+        else:
+            phrases, new_names = escape(facts, entities, relations)
+            self._add_encoder(Lexicon(profile, code), phrases)
+            if new_names and not one_shot:
+                length, pieces = spell(new_names)
+                self._add_encoder(spelling_lexicon(), [length])
+                self._add_encoder(spelling_lexicon(), pieces)
         self._sent = np.zeros(KINDS * self._encoders[-1].items.stop, np.int64)
 
     def open(self) -> list[Forward]:
@@ -84,6 +90,10 @@ class Sender:
     def embedding_bits(self, bits_per_symbol: int) -> int:
         """HISR Eq. 49: what the symbols so far would take as digits. A relation needs no index."""
         return self.channel_uses * bits_per_symbol
+
+    def _add_encoder(self, lexicon: Lexicon, phrases: Sequence[Phrase]) -> None:
+        first_item = self._encoders[-1].items.stop if self._encoders else 0
+        self._encoders.append(Encoder(lexicon, self.header.message_id, first_item, phrases))
 
     def _round(self, streams: Ints, counts: Ints) -> list[Forward]:
         total = int(counts.sum())

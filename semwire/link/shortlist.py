@@ -10,7 +10,7 @@ from semwire.link.prefix_tree import PrefixTree
 from semwire.link.search import Findings, search
 from semwire.link.words import MAX_WORDS
 
-_NEGLIGIBLE = 0.003  # A posterior so small is not worth a call of the prior.
+_NEGLIGIBLE = 0.01  # A posterior so small is not worth a call of the prior.
 _WANTS_PER_PASS = 32
 _DEPTH_FIRST = 1e9
 
@@ -28,7 +28,7 @@ def shortlists(
     heard: Observations,
     spans: Ints,
     salts: Ints,
-    efforts: Floats,
+    efforts: Ints,
     limit: int,
     depth_first: bool = False,
 ) -> list[Shortlist]:
@@ -40,13 +40,14 @@ def shortlists(
     if tree.is_full:
         tree.clear()
     tables = tree.source.lexicon.tables
-    symbols = (heard.offsets, heard.values, *heard.linearized())
+    readings = np.column_stack([heard.values, *heard.linearized()])
     bonus = _DEPTH_FIRST if depth_first else 0.0
     lists: dict[int, Shortlist] = {}
     todo = np.arange(len(salts))
     while len(todo):
         found = _blank(len(todo), limit, 1 if depth_first else _WANTS_PER_PASS)
-        search(tables, tree.nodes, symbols, spans[todo], salts[todo], efforts[todo], bonus, found)
+        embeddings = spans[todo], salts[todo], efforts[todo]
+        search(tables, tree.nodes, heard.offsets, readings, *embeddings, bonus, found)
         again = found.counts == 0 if depth_first else found.waiting > _NEGLIGIBLE
         for row in np.flatnonzero(~again):
             kept = row, slice(found.counts[row])

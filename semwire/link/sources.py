@@ -1,5 +1,7 @@
 """What the receiver expects to hear: the prior over phrases, one word at a time."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Protocol, cast
 
 import numpy as np
@@ -8,8 +10,8 @@ from semwire.arrays import Floats, Ints
 from semwire.facts import MAX_ARITY, PAIR, Relation
 from semwire.inference.prediction import UNKNOWN, Prediction, Predictor, Queries
 from semwire.knowledge.base import KnowledgeBase
-from semwire.link.codebook import Codebook, IdentityCodebook
-from semwire.link.lexicon import Lexicon
+from semwire.link.codebook import Codebook
+from semwire.link.lexicon import Lexicon, spelling_lexicon
 from semwire.link.profile import Profile
 from semwire.link.spelling import AGAIN, END, LENGTH, PIECE
 from semwire.link.words import Mark, escaped_relation
@@ -64,23 +66,21 @@ class FactSource:
     def next_words(self, prefixes: Ints, lengths: Ints) -> Prediction:
         relations = self._relation_numbers[prefixes[:, 0]]
         stored = relations >= 0
-        if stored.all():
-            slots = np.maximum(prefixes[:, 1:] - len(Mark), UNKNOWN).astype(np.int32)
-            queries = Queries(relations, slots, (lengths - 1).astype(np.int32))
-            return _with_marks(self._prior.predict(queries, LISTED))
-        if stored.any():
-            return _joined(
-                [self.next_words(prefixes[[q]], lengths[[q]]) for q in range(len(stored))]
-            )
-        self._popular = self._popular or _with_marks(_by_degree(self._prior.knowledge))
-        return _joined([self._popular] * len(prefixes))
+        slots = np.maximum(prefixes[stored, 1:] - len(Mark), UNKNOWN).astype(np.int32)
+        queries = Queries(relations[stored], slots, (lengths[stored] - 1).astype(np.int32))
+        names = self._prior.predict(queries, LISTED)
+        if not stored.all():
+            self._popular = self._popular or _by_degree(self._prior.knowledge)
+            answers = _split(names)
+            names = _joined([next(answers) if known else self._popular for known in stored])
+        return _with_marks(names)
 
 
 class SpellingSource:
     """The pieces of a spelling, where each byte follows the last as it does in known names."""
 
     def __init__(self, knowledge: KnowledgeBase) -> None:
-        self.lexicon = Lexicon(Profile(), IdentityCodebook())
+        self.lexicon = spelling_lexicon()
         self.lexicon.extend([LENGTH, PIECE], range(256))
         names = knowledge.entities.names[:: 1 + len(knowledge.entities) // 10_000]
         text = np.frombuffer(END.join(map(str.encode, ["", *names, ""])), np.uint8)
@@ -126,7 +126,7 @@ def _with_marks(names: Prediction) -> Prediction:
     fronts = np.repeat(names.starts[:-1], len(Mark))
     return Prediction(
         names.starts + len(Mark) * np.arange(len(names.starts)),
-        np.insert(names.entities + len(Mark), fronts, np.arange(len(fronts)) % len(Mark)),
+        np.insert(names.entities + np.int32(len(Mark)), fronts, np.arange(len(fronts)) % len(Mark)),
         np.insert(names.probabilities * scale, fronts, _MARK_PROBABILITY),
         names.rest * scale,
     )
@@ -136,3 +136,12 @@ def _joined(predictions: list[Prediction]) -> Prediction:
     """One prediction from several of one query each."""
     _, *columns = map(np.concatenate, zip(*predictions, strict=True))
     return Prediction(np.cumsum([0, *(len(p.entities) for p in predictions)]), *columns)
+
+
+def _split(prediction: Prediction) -> Iterator[Prediction]:
+    starts, entities, probabilities, rest = prediction
+    for query, (first, end) in enumerate(pairwise(starts)):
+        own = slice(first, end)
+        yield Prediction(
+            np.array([0, end - first]), entities[own], probabilities[own], rest[[query]]
+        )
