@@ -13,8 +13,8 @@ from pydantic import SecretStr
 
 from semwire.client import Client
 from semwire.serving.contract import ServiceName
+from semwire.serving.ports import free_port
 from semwire.serving.settings import Settings
-from semwire.stack import free_port
 
 TOKEN = secrets.token_urlsafe()
 

@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -39,10 +40,13 @@ class Database:
         self._schema = schema
         self._engine = _engine_for(url)
         self._is_sqlite = self._engine.name == "sqlite"
-        self._name = self._engine.url.database if self._is_sqlite else repr(self._engine.url)
+        self._name = self._engine.url.database  # The rest of a URL may hold a password.
         self._writer = threading.Lock()
         try:
-            if not self._is_set_up():
+            is_set_up = self._is_set_up()
+            if self._is_sqlite:
+                self._write_ahead()
+            if not is_set_up:
                 self._set_up()
         except BaseException:
             self.close()
@@ -84,7 +88,9 @@ class Database:
         try:
             with self._engine.connect() as connection:
                 yield connection
-        except (sql.exc.OperationalError, sql.exc.InternalError) as error:
+        except sql.exc.TimeoutError as error:
+            raise UnavailableError(f"the database {self._name} is too busy") from error
+        except (sql.exc.OperationalError, sql.exc.InternalError, sql.exc.ProgrammingError) as error:
             raise UnavailableError(f"the database {self._name} failed: {error.orig}") from error
         except sql.exc.DatabaseError as error:
             if type(error.orig) is sqlite3.DatabaseError:
@@ -118,9 +124,19 @@ class Database:
                 self._schema.tables.create_all(connection, checkfirst=False)
                 name, version, _ = self._schema
                 connection.execute(_formats.insert().values(name=name, version=version))
-        if self._is_sqlite:
-            with self._connection() as connection:
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+
+    def _write_ahead(self) -> None:
+        """Let readers and a writer overlap. SQLite does not wait its turn for this one change."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                with self._connection() as connection:
+                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                return
+            except UnavailableError as error:
+                if "is locked" not in str(error) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
 
     def _stored_version(self, connection: sql.Connection) -> int | None:
         if _formats.name not in _table_names(connection):
@@ -148,14 +164,19 @@ def _engine_for(address: str | sql.URL) -> sql.Engine:
         return engine
     if url.get_backend_name() not in ("postgresql", "postgres"):
         raise InvalidInputError(f"the database must be PostgreSQL or SQLite, not {url.drivername}")
-    settings = (
-        f"-c synchronous_commit=on -c lock_timeout={PATIENCE_SECONDS}s "
-        f"-c idle_in_transaction_session_timeout={PATIENCE_SECONDS}s"
-    )
+    settings = {
+        "autocommit": True,
+        "connect_timeout": 5,
+        "keepalives_idle": 5,
+        "tcp_user_timeout": 1000 * PATIENCE_SECONDS,
+        "options": f"-c synchronous_commit=on -c lock_timeout={PATIENCE_SECONDS}s "
+        f"-c idle_in_transaction_session_timeout={PATIENCE_SECONDS}s "
+        + str(url.query.get("options", "")),
+    }
     try:
         return sql.create_engine(
             url.set(drivername="postgresql+psycopg"),
-            connect_args={"autocommit": True, "connect_timeout": 5, "options": settings},
+            connect_args=settings,
             pool_pre_ping=True,
         )
     except ImportError as error:

@@ -12,7 +12,7 @@ from semwire.v1 import knowledge_pb2 as pb
 
 Whole = TypeVar("Whole", bound=Message)
 
-CHUNK_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 16  # Small, since a follower takes a long wait for one as an outage.
 MAX_WHOLE_BYTES = 1 << 30
 HEARTBEAT = pb.Chunk()
 HEARTBEAT_SECONDS = 1.0

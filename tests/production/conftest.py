@@ -1,4 +1,4 @@
-"""A real PostgreSQL and a real nginx. Without them a test is skipped, or under CI fails."""
+"""Services to break, a real PostgreSQL and a real nginx."""
 
 import os
 import re
@@ -13,25 +13,28 @@ from pathlib import Path
 
 import pytest
 
-from semwire.stack import free_port
+from semwire.home import Home
+from semwire.serving.ports import free_port
+from semwire.stack import Stack
 
 NGINX_CONF = Path(__file__).parents[2] / "deploy" / "nginx.conf"
 
 
-def program(name, package):
-    debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
-    found = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], "/usr/sbin", *debian]))
-    if not found:
-        give_up = pytest.fail if os.getenv("CI") == "true" else pytest.skip
-        give_up(f"{name} is not installed (Debian: apt install {package})")
-    return found
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory, fitted_home):
+    """Not the one that other tests share. It admits few calls, so a small load is an overload."""
+    home = Home(shutil.copytree(fitted_home, tmp_path_factory.mktemp("production") / "home"))
+    with Stack(home, any_ports=True, environment={"SEMWIRE_MAX_IN_FLIGHT": "8"}) as running:
+        running.wait_until_ready()
+        running.publish()
+        yield running
 
 
 class Postgres:
     """A server of its own in a scratch folder, which answers only on a socket in that folder."""
 
-    def __init__(self, folder):
-        self._folder, self._pg_ctl = folder, program("pg_ctl", "postgresql")
+    def __init__(self, pg_ctl, folder):
+        self._pg_ctl, self._folder = pg_ctl, folder
         self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
         if self._user:
             shutil.chown(folder, self._user)
@@ -42,7 +45,7 @@ class Postgres:
         subprocess.run(command, user=self._user, cwd=self._folder, check=True)
 
     def start(self):
-        self.control("start", "--log", "log", "-o", f"-h '' -k {self._folder}")
+        self.control("start", "--log", "log", "-o", f"-h '' -k {self._folder} -c fsync=off")
 
     def crash(self):
         self.control("stop", "--mode=immediate")
@@ -60,17 +63,17 @@ class Postgres:
 
 
 @pytest.fixture(scope="session")
-def postgres():
+def postgres(program):
     with tempfile.TemporaryDirectory() as folder:
-        server = Postgres(Path(folder))
+        server = Postgres(program("pg_ctl"), Path(folder))
         server.start()
         yield server
         server.crash()
 
 
 @pytest.fixture(scope="session")
-def balancer():
-    nginx = program("nginx", "nginx-light")
+def balancer(program):
+    nginx = program("nginx")
 
     @contextmanager
     def balance(nodes):
