@@ -7,11 +7,13 @@ from semwire.groups.graph import ABSENT, Graph, find_pair
 from semwire.groups.ragged import Ragged
 
 STEPS_A_PAIR = 48
-SMALL = 3
-LARGE = 9
+"""A pair's search ends at the first dead end after this many steps."""
 JOINERS = 512
+"""Of a pair's common neighbours, only this many are tried."""
+LARGE = 9
+"""A clique of more members than this ends its pair's search, and is charged to all its pairs."""
 ATTENTION_A_PAIR = 48
-"""A pair seeds nothing once the sizes of the cliques grown through it sum to this."""
+"""A pair seeds nothing once the sizes of the large cliques that hold it sum to this."""
 LOOSER = 0.8
 """A growing clique is offered as it stands if its next member is this much less close."""
 NEIGHBOURS_LOOKED_AT = 256
@@ -19,10 +21,11 @@ OUTSIDERS_LISTED = 8
 
 
 class CliqueSeeder:
-    """Grows a maximal clique from each pair, the pairs with the fewest common neighbours first.
+    """Grows cliques from each pair, the pairs with the fewest common neighbours first.
 
-    Each step adds the node that is closest to the members so far. The pair's triangles are offered
-    too, each by the first of its three pairs.
+    A clique is grown only from the first of its pairs in that order, so none is found twice. The
+    node that is closest to the members so far is tried first. Triangles are offered, and so is
+    each clique that cannot grow, or could only by a much looser member.
     """
 
     def __init__(self, graph: Graph, max_size: int) -> None:
@@ -38,7 +41,7 @@ class CliqueSeeder:
         return self._done == self._graph.pairs
 
     def grow(self, seeds: int = 4096) -> Ragged:
-        """Return the cliques from the next few pairs. They may repeat."""
+        """Return the cliques from the next few pairs."""
         graph, room = self._graph, 1 << 18
         sizes, members = np.empty(room, np.int64), np.empty(room, np.int32)
         used, offered = _grow_cliques(
@@ -136,7 +139,7 @@ def _grow_cliques(  # noqa: C901
             size, steps = size + 1, steps + 1
             waiting[size] = count
 
-            if size <= SMALL or next_grip < LOOSER * grip:
+            if size == 3 or next_grip < LOOSER * grip:
                 sizes[offered] = size
                 for at in range(size):
                     members[filled + at] = clique[at]

@@ -76,16 +76,11 @@ def projected(groups: Ragged) -> Ints:
     """Every pair inside every group, as a (pairs, 2) array.
 
     >>> projected(Ragged.of([[1, 2, 3], [7]])).tolist()
-    [[2, 1], [3, 1], [3, 2]]
+    [[1, 2], [1, 3], [2, 3]]
     """
-    places = np.arange(len(groups.items))
-    earlier = places - groups.starts[groups.owners]
-    later = np.repeat(places, earlier)
-    return groups.items[
-        np.stack(
-            [later, np.arange(len(later)) - np.repeat(np.cumsum(earlier) - places, earlier)], 1
-        )
-    ]
+    copies = groups.take(groups.owners)  # Each group, once for each of its members
+    ones, others = np.repeat(groups.items, copies.sizes), copies.items
+    return np.stack([ones, others], axis=1)[ones < others]
 
 
 def corrupted(pairs: Ints, missing_rate: float, rng: np.random.Generator) -> Ints:

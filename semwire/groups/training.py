@@ -11,6 +11,7 @@ import numpy as np
 from semwire.arrays import Ints
 from semwire.groups.archive import Archive
 from semwire.groups.curriculum import LESSONS, Lesson, exercise
+from semwire.groups.graph import pairs_among
 from semwire.groups.model import GroupModel
 from semwire.groups.network import Examples, Network
 from semwire.groups.pool import Scope
@@ -20,8 +21,8 @@ from semwire.knowledge.base import KnowledgeBase
 ROUNDS = 3
 FEWEST_GROUPS = 50
 """With fewer stored groups than this there is too little to learn from."""
-CANDIDATES_A_GROUP = 10
 FEWEST_CANDIDATES, MOST_CANDIDATES = 200_000, 2_000_000
+"""Between these, the lessons get five candidates a stored group and two for each of its pairs."""
 FEWEST_STEPS, MOST_STEPS = 600, 4000
 PASSES = 4
 """A small knowledge base is taken through the lessons up to this many times."""
@@ -67,17 +68,17 @@ def fit_groups(
             break
         for practice in practices:
             practice.search.judge(networks[-1])
-            practice.search.prepare_round(vary=number == 0)
+            practice.search.prepare_round(vary=number < ROUNDS - 2)
     return replace(model, networks=tuple(networks)).to_bytes()
 
 
 def _prepare(archive: Archive, rng: np.random.Generator, deadline: float) -> list[Practice]:
     """Go through the lessons, the smallest first, while there is room for their candidates."""
     stored, relations = archive.everything(), archive.relations()
-    groups = np.count_nonzero(stored.members.sizes > 1)
-    if groups < FEWEST_GROUPS:
+    pairs = pairs_among(stored.members.sizes)
+    if np.count_nonzero(pairs) < FEWEST_GROUPS:
         return []
-    room = np.clip(CANDIDATES_A_GROUP * groups, FEWEST_CANDIDATES, MOST_CANDIDATES)
+    room = np.clip(np.sum(5 + 2 * pairs), FEWEST_CANDIDATES, MOST_CANDIDATES)
     practices: list[Practice] = []
     cost = 0.0  # Candidates for each share of the groups that is sent, in the latest lesson
     for lesson in LESSONS * PASSES:

@@ -6,7 +6,7 @@ import numpy as np
 
 from semwire.arrays import Floats, Ints
 from semwire.groups.candidates import Candidates, locate
-from semwire.groups.cliques import outsiders
+from semwire.groups.cliques import OUTSIDERS_LISTED, outsiders
 from semwire.groups.graph import ABSENT, Graph
 from semwire.groups.memory import Memory
 from semwire.groups.parsimony import evident
@@ -34,15 +34,18 @@ class Traits:
         pairs = candidates.pairs.summarize(self._pairs)
         likeness = self._memory.compare(members)
         casting = self._memory.roles.cast(members, LARGEST_CAST)
-        log_size = np.log(sizes)[:, None]
+        beyond = pairs[:, :, 0] - (sizes - 2)[:, None]  # Each pair's common neighbours outside
+        joiners = np.clip(beyond[:, 0], 0, OUTSIDERS_LISTED)  # Exact for a pair, and where it is 0
+        unsure = np.flatnonzero((sizes > 2) & (joiners > 0))
+        joiners[unsure] = outsiders(self._graph, members.take(unsure)).sizes
         return _side_by_side(
-            log_size,
+            np.log(sizes),
             sizes[:, None] == np.arange(2, 7),
             np.log1p(candidates.missing),
             locate(candidates.keys, self._cover) != ABSENT,
-            np.log1p(outsiders(self._graph, members).sizes),
+            np.log1p(joiners),
             _squash(nodes[:, :, 0] - (sizes - 1)[:, None]),  # Neighbours outside the candidate
-            _squash(pairs[:, :, 0] - (sizes - 2)[:, None]),  # Common ones outside it
+            _squash(beyond),
             nodes[:, :, 1:],
             pairs[:, :, 1:],
             np.log1p(likeness),
