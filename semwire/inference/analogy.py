@@ -116,7 +116,7 @@ def _hear(  # noqa: C901 (three nested hops, which share their scratch space)
     answers, line, neighbours, histogram = scratch[0], scratch[1], scratch[2], scratch[3]
     tallies, seated = found.figures, 0
     for query in range(len(arities)):
-        relation, gap = queries.relations[query], np.int64(queries.positions[query])
+        relation, gap = queries.relations[query], int(queries.positions[query])
         slots = queries.slots[query, : arities[query]]
         size = _read(lines, table, relation, slots, gap, answers) if len(slots) else 0
         for at in range(size):

@@ -44,7 +44,8 @@ class Patterns(NamedTuple):
     @classmethod
     def learn(cls, index: Index, cases: Iterable[tuple[Queries, Ints, Ints]], reach: int) -> Self:
         """Try every pattern on batches of queries, with their answers and their own rows."""
-        keys, shares = [np.zeros(1, np.int64)], [np.zeros(1, np.float32)]
+        keys: list[Ints] = [np.zeros(1, np.int64)]
+        shares: list[Floats] = [np.zeros(1, np.float32)]
         for queries, answers, rows in cases:
             visits, overlaps = walk(index, queries, reach, hidden=rows)
             right = np.zeros((len(overlaps.keys), MAX_ARITY), np.float32)

@@ -30,7 +30,8 @@ class Roles:
             newcomers = np.zeros_like(counts)
             for role, weight in self._kindred(relation * MAX_ARITY + position, counts):
                 present = self.index.role_counts(*divmod(role, MAX_ARITY)) > 0
-                newcomers += present * np.float32(weight / max(np.count_nonzero(present), 1))
+                share = weight / max(int(np.count_nonzero(present)), 1)
+                newcomers += present.astype(np.float32) * float(share)
             self._described[relation, position] = np.stack([counts, newcomers * (counts == 0)])
         return self._described[relation, position]
 

@@ -134,7 +134,7 @@ def _describe(
                 bayes *= given / usual
                 strongest, weakest = max(strongest, given), min(weakest, given)
                 known, partners, fewest = known + 1, partners + (pairs > 0), min(fewest, pairs)
-                supporters += np.int32(said[at, evidence.SUPPORTERS]) >> slot & 1
+                supporters += int(said[at, evidence.SUPPORTERS]) >> slot & 1
                 repeats += slots[query, slot] == entities[at]
         features[at, 7], features[at, 8] = said[at, evidence.BEST], said[at, evidence.RUNNER_UP]
         features[at, 9] = said[at, evidence.SUMMED]

@@ -20,7 +20,7 @@ def matching(index: Index, relation: int, slots: tuple[int, ...]) -> Ints:
             rows = rows[table.members[table.starts[rows] + position] == entity]
     counts = table.counts[rows]
     rows = rows[np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]]
-    return table.members[table.starts[rows, None] + np.arange(len(slots))]
+    return table.members.take(table.starts[rows, None] + np.arange(len(slots)))
 
 
 def supporting(index: Index, guessed: set[int], given: set[int], limit: int) -> list[int]:

@@ -61,7 +61,10 @@ def walk(index: Index, queries: Queries, reach: int, hidden: Ints | None = None)
     room = int(np.minimum(lengths, limits).sum())
     kinds = min(room, count * MAX_OVERLAPS)
     visits = Visits(
-        np.zeros(count + 1, np.int64), *np.empty((2, room), np.int32), np.empty(room, np.float32)
+        starts=np.zeros(count + 1, np.int64),
+        rows=np.empty(room, np.int32),
+        overlaps=np.empty(room, np.int32),
+        weights=np.empty(room, np.float32),
     )
     overlaps = Overlaps(
         np.zeros(count + 1, np.int64),
@@ -82,8 +85,8 @@ def walk(index: Index, queries: Queries, reach: int, hidden: Ints | None = None)
         visits,
         overlaps,
     )
-    met = overlaps.starts[-1]
-    return Walk(visits, Overlaps(overlaps.starts, *(column[:met] for column in overlaps[1:])))
+    filled = (column[: overlaps.starts[-1]] for column in overlaps[1:])
+    return Walk(visits, Overlaps._make([overlaps.starts, *filled]))
 
 
 @kernel
@@ -120,7 +123,7 @@ def _walk(  # noqa: C901 (one pass over the facts, which a call for each would s
                 count = table.counts[row] - (row == hidden[query])
                 start, arity = table.starts[row], table.starts[row + 1] - table.starts[row]
                 key = (seed + relation_keys[table.relations[row]]) * _MIXER
-                shared = aligned = offered = 0
+                shared = aligned = offered = np.int64(0)
                 for position in range(arity):
                     slots = np.int64(slots_of[table.members[start + position]])
                     key = (key + slots) * _MIXER

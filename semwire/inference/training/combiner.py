@@ -1,5 +1,6 @@
 """Fits the combiner to held-out facts, by the likelihood of their slots."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -84,22 +85,23 @@ def fit_combiner(
         return {}
     checks, lessons = lessons[: len(lessons) // 10 + 1], lessons[len(lessons) // 10 + 1 :]
     network = _Network(lessons[:32], role_count)
-    average = torch.optim.swa_utils.AveragedModel(network, avg_fn=_recent_mean)
+    average = {name: weight.detach().clone() for name, weight in network.weights().items()}
     optimizer = torch.optim.AdamW(network.parameters(), 0.005, weight_decay=0.05, fused=True)
     best: Weights = {}
-    fewest, misses = mean_surprisal(checks, best), 0
+    fewest, misses, steps = mean_surprisal(checks, best), 0, 0
     for epoch in range(1, MAX_EPOCHS + 1):
-        for step, at in enumerate(torch.randperm(max(len(lessons), MIN_STEPS)).tolist()):
+        for at in torch.randperm(max(len(lessons), MIN_STEPS)).tolist():
+            weights, steps = network.weights(), steps + 1
+            loss = lessons[at % len(lessons)].surprisal(weights).mean()
             optimizer.zero_grad()
-            loss = lessons[at % len(lessons)].surprisal(network.weights()).mean()
-            torch.autograd.backward(loss + 1e-3 * network.raw["roles"].square().sum())
+            torch.autograd.backward(loss + 1e-3 * weights["roles"].square().sum())
             optimizer.step()
-            if step % 4 == 0:
-                average.update_parameters(network)
+            for name, weight in weights.items():  # About the last fifth of the steps so far.
+                average[name].lerp_(weight.detach(), 5 / (steps + 4))
             if deadline.passed:
                 break
         optimizer.param_groups[0]["lr"] *= 0.9
-        weights = {name: w.detach().clone() for name, w in average.module.weights().items()}
+        weights = {name: weight.clone() for name, weight in average.items()}
         bits = mean_surprisal(checks, weights)
         report(f"Combiner, epoch {epoch}: {bits:.3f} bits a slot")
         best, fewest, misses = (weights, bits, 0) if bits < fewest else (best, fewest, misses + 1)
@@ -113,11 +115,6 @@ def mean_surprisal(lessons: Iterable[Lesson], weights: Weights) -> float:
     return float(torch.cat([lesson.surprisal(weights) for lesson in lessons]).mean())
 
 
-def _recent_mean(mean: Tensor, latest: Tensor, count: Tensor | int) -> Tensor:
-    """A mean over roughly the last fifth of the steps so far."""
-    return mean.lerp(latest, 5 / (int(count) + 5))
-
-
 class _Network(torch.nn.Module):
     """Learns on standardized features, and folds the standardization into the weights."""
 
@@ -129,7 +126,7 @@ class _Network(torch.nn.Module):
         self.spreads = features.std(0).nan_to_num() + 0.5, query_features.std(0) + 0.5
 
         def layer(inputs: int, outputs: int) -> Tensor:
-            return torch.randn(inputs, outputs) / inputs**0.5
+            return torch.randn(inputs, outputs) / math.sqrt(inputs)
 
         self.raw = torch.nn.ParameterDict(
             {

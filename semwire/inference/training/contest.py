@@ -67,7 +67,7 @@ class Contest:
         drawn = self.rng.integers(len(self.entities), size=RIVALS)
         offered, places = np.unique(np.concatenate([cases.answers, drawn]), return_inverse=True)
         rows, answers = self._tensor(np.append(offered, known)), self._tensor(places[:-RIVALS])
-        candidates, givens = embed(rows).split([len(offered), len(known)])
+        candidates, givens = torch.split(embed(rows), [len(offered), len(known)])
         biases = (weights["biases"] - self._log_chances).index_select(0, rows[: len(offered)])
         dropped = self._dropped if noisy else lambda values: values
         with self._precision:
@@ -89,7 +89,8 @@ class Contest:
         own = logits.gather(1, answers)
         logits[self._stored] = -torch.inf
         logits.scatter_(1, answers, -torch.inf)
-        ahead = [(part >= bar).sum(1) for part, bar in zip(logits.split(64), own.split(64))]  # noqa: B905
+        parts = zip(torch.split(logits, 64), torch.split(own, 64), strict=True)
+        ahead = [(part >= bar).sum(1) for part, bar in parts]
         return float((1 / (1 + torch.cat(ahead))).mean())
 
     def _stored_answers(self, index: Index, queries: Queries) -> tuple[Tensor, Tensor]:

@@ -42,7 +42,7 @@ def refine(weights: dict[str, Tensor], split: Split, contest: Contest) -> dict[s
     gates = torch.zeros(2, len(terms), device=contest.device, requires_grad=True)
 
     def embed(rows: Tensor) -> Tensor:
-        opened = (traits[rows] @ gates).split(1, dim=1)
+        opened = torch.split(traits[rows] @ gates, 1, dim=1)
         parts = (gate * term[rows] for gate, term in zip(opened, terms, strict=True))
         return sum(parts, start=embeddings[rows])
 
@@ -73,7 +73,7 @@ def _restriction_maps(keep: Tensor, contest: Contest) -> Tensor:
     In each coordinate that is the leading eigenvector of a relation's (arity, arity) matrix.
     """
     maps = []
-    for pairs in keep.split(np.square(contest.arities).tolist()):
+    for pairs in torch.split(keep, np.square(contest.arities).tolist()):
         arity = round(len(pairs) ** 0.5)
         matrices = pairs.T.reshape(-1, arity, arity) * (1 - torch.eye(arity, device=keep.device))
         values, vectors = torch.linalg.eigh((matrices + matrices.mT) / 2)
