@@ -28,7 +28,7 @@ _CHAIN_SPARE = 0.7
 _CHAIN_END = 3.0
 _SLACK = 1.5
 _REPAIR = 6.0
-_BLAME = 0.1
+_BLAME = 0.45
 _MOST_OFF_BEAM = 0.25
 _MOST_SEGMENT_DOUBT = 1.0
 _CHECK_SPARE = 2.0
@@ -124,7 +124,7 @@ class Pacer:
         blame, pruned = (paths.unlisted + paths.pruned / 2) / total, paths.pruned / total
         doubt = _entropy(paths.probabilities)
         chain = np.append(_REPAIR * pruned[1:], runners_up / total * doubt + _REND)
-        needs[own, Kind.EMBEDDING] = np.where(blame >= _BLAME, self._steps[own] * _RSTEP, 0)
+        needs[own, Kind.EMBEDDING] = np.where(blame >= max(_BLAME * blame.max(), 0.03), self._steps[own] * _RSTEP, 0)
         needs[own, Kind.CHAIN] = np.where(chain >= 1, chain, 0)
 
 
