@@ -12,15 +12,17 @@ class ChannelSettings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    snr_db: float | None = Field(None, ge=-100, le=200, description="Null is no noise.")
+    snr_db: float | None = Field(default=None, ge=-100, le=200, description="Null is no noise.")
     fading: Literal["none", "rayleigh"] = "none"
-    coherence: int = Field(1, ge=1, le=2**20, description="Complex symbols that share a fade.")
-    loss: float = Field(0, ge=0, le=1, description="The share of frames that are dropped.")
+    coherence: int = Field(
+        default=1, ge=1, le=2**20, description="Complex symbols that share a fade."
+    )
+    loss: float = Field(default=0, ge=0, le=1, description="The share of frames that are dropped.")
     burst_length: float | None = Field(
-        None,
+        default=None,
         ge=1,
         le=2**20,
         description="Mean frames in a run of losses. Null is independent loss.",
     )
-    quantize_bits: int | None = Field(None, ge=1, le=MAX_QUANTIZE_BITS)
-    seed: int | None = Field(None, ge=0, lt=2**63, description="Null is fresh randomness.")
+    quantize_bits: int | None = Field(default=None, ge=1, le=MAX_QUANTIZE_BITS)
+    seed: int | None = Field(default=None, ge=0, lt=2**63, description="Null is fresh randomness.")

@@ -10,6 +10,7 @@ from semwire.link.sources import FactSource, SpellingSource
 from semwire.link.transceiver import Transceiver
 
 _UNMEASURED_BITS = 20.0  # Of a fact whose relation the profile lacks.
+_FACTS_PER_CLEARING = 2048
 _WARM_PREFIXES = 16_384
 _WARM_PROBABILITY = 1e-5
 
@@ -24,23 +25,27 @@ class Decoder:
         self, prior: Predictor, profile: Profile, custom: CustomCode | None = None
     ) -> None:
         self.prior, self.profile, self._custom = prior, profile, custom
-        self._revision = -1
+        self._revision, self._is_stale = -1, False
+        self._facts_since_clearing = _FACTS_PER_CLEARING
         self._facts: dict[str, tuple[FactSource, PrefixTree]] = {}
         self.catch_up()
 
-    def catch_up(self) -> None:
-        """Forget what was cached, if the prior has changed since."""
-        if self._revision == self.prior.revision:
-            return
-        self._revision = self.prior.revision
-        for source, tree in self._facts.values():
-            source.catch_up()
-            tree.clear()
-        surprisal = self.profile.surprisal
-        bits = [sum(surprisal.get(r, [_UNMEASURED_BITS])) for r in self.prior.knowledge.relations]
-        self.typical_bits = (
-            float(np.dot(self.prior.relation_probabilities(), bits)) or _UNMEASURED_BITS
-        )
+    def catch_up(self, arriving_facts: int = 0) -> None:
+        """Follow the prior. New names count at once, but a storm of deltas clears the cache seldom.
+
+        A stale probability can only cost channel uses, since the check word has the last say.
+        """
+        self._facts_since_clearing += arriving_facts
+        if self._revision != self.prior.revision:
+            self._revision, self._is_stale = self.prior.revision, bool(self._facts)
+            self.typical_bits = self._mean_surprisal()
+            for source, tree in self._facts.values():
+                if source.catch_up():
+                    tree.clear()
+        if self._is_stale and self._facts_since_clearing >= _FACTS_PER_CLEARING:
+            self._is_stale, self._facts_since_clearing = False, 0
+            for _, tree in self._facts.values():
+                tree.clear()
 
     def code(self, name: str) -> PrefixTree | Transceiver:
         """What decodes facts that were sent with this codebook."""
@@ -59,3 +64,8 @@ class Decoder:
         """Cache the likeliest prefixes of the identity codebook, ahead of the first message."""
         self.code("identity")
         self._facts["identity"][1].regrow(_WARM_PROBABILITY, _WARM_PREFIXES)
+
+    def _mean_surprisal(self) -> float:
+        surprisal = self.profile.surprisal
+        bits = [sum(surprisal.get(r, [_UNMEASURED_BITS])) for r in self.prior.knowledge.relations]
+        return float(np.dot(self.prior.relation_probabilities(), bits)) or _UNMEASURED_BITS

@@ -7,10 +7,10 @@ verified within the caps on symbols and rounds. A one-shot message ends with its
 """
 
 from collections.abc import Generator
+from typing import TypeVar
 
 import numpy as np
 
-from semwire.arrays import Ints
 from semwire.errors import InvalidInputError, TooLargeError
 from semwire.facts import checked_name
 from semwire.link.check_word import CHECK_BITS
@@ -32,7 +32,7 @@ from semwire.link.pacing import OPENING_SHARE
 from semwire.link.prefix_tree import PrefixTree
 from semwire.link.reception import ReceivedFact, Reception
 from semwire.link.spelling import MAX_PIECES, has_escape, piece_count, read_spelling
-from semwire.link.stage import MOST_ASKED, Stage
+from semwire.link.stage import MOST_ASKED, Asking, Stage
 from semwire.link.streams import Kind
 from semwire.link.transceiver import Transceiver, receive_with
 from semwire.link.words import Phrase
@@ -41,7 +41,9 @@ MAX_ROUNDS = 256
 
 _LENGTH_BITS, _PIECE_BITS = 10.0, 24.0  # Typical surprisals.
 
-Asking = tuple[Ints, Ints]  # Streams, and how many more symbols each needs.
+Ending = TypeVar("Ending")
+Story = Generator[Asking | None, None, Ending]
+"""Pauses with a request until the next round ends, and with None between blocks."""
 
 
 class Listener:
@@ -57,6 +59,7 @@ class Listener:
                 f"but the receiver has {decoder.profile.digest!r}"
             )
         self.header, self._decoder, self._check_bits = header, decoder, check_bits
+        decoder.catch_up(header.fact_count)
         self._code = decoder.code(header.codebook)
         self._frames: list[Frame] = []
         self._gauge = Gauge()
@@ -77,27 +80,40 @@ class Listener:
 
     def end_round(self, marker: RoundEnd) -> Feedback:
         """Decode, and say what more is needed. A marker that comes again gets the same answer."""
+        while (feedback := self.work_on(marker)) is None:
+            pass
+        return feedback
+
+    def work_on(self, marker: RoundEnd) -> Feedback | None:
+        """`end_round`, one block to a call, for a thread with other work. None means call again."""
         if self._feedback and (marker.round <= self._round or isinstance(self._feedback, Finished)):
             return self._feedback
-        self._round = max(marker.round, self._round + 1)
         self._decoder.catch_up()
-        if asking := next(self._story, None):
-            self._feedback = Request(self.header.message_id, self._round, *asking)
-        else:
-            bits = np.array(OPENING_SHARE * self._decoder.typical_bits)
-            opening = min(int(self._gauge.symbols_for(bits)[Kind.EMBEDDING]), MAX_OPENING_SYMBOLS)
-            self._feedback = Finished(self.header.message_id, self.reception.verified, opening)
+        try:
+            asking = next(self._story)
+        except StopIteration:
+            self._feedback = Finished(
+                self.header.message_id, self.reception.verified, self._opening()
+            )
+            return self._feedback
+        if asking is None:
+            return None
+        self._round = max(marker.round, self._round + 1)
+        self._feedback = Request(self.header.message_id, self._round, *asking)
         return self._feedback
 
-    def _receive(self) -> Generator[Asking, None, None]:
-        """The whole message as one story, which pauses at each request until a round ends."""
+    def _opening(self) -> int:
+        symbols = self._gauge.symbols_for(np.array(OPENING_SHARE * self._decoder.typical_bits))
+        return min(int(symbols[Kind.EMBEDDING]), MAX_OPENING_SYMBOLS)
+
+    def _receive(self) -> Story[None]:
         count, decoder = self.header.fact_count, self._decoder
         if isinstance(self._code, Transceiver):
             self.reception = receive_with(self._code, self._news(), count, decoder.prior.knowledge)
             return
         stage, phrases = self._stage(self._code, range(count), decoder.typical_bits), None
         if self.header.one_shot:
-            stage.decode_once(self._news())
+            yield from stage.decode_once(self._news())
         else:
             phrases = yield from self._verify(stage)
         names: list[str] | None = []
@@ -107,7 +123,7 @@ class Listener:
         facts = [ReceivedFact.of(*guess, spelled) for guess in stage.guesses()]
         self.reception = Reception(phrases is not None and names is not None, facts)
 
-    def _spelling(self) -> Generator[Asking, None, list[str] | None]:
+    def _spelling(self) -> Story[list[str] | None]:
         first, tree = self.header.fact_count, self._decoder.spelling_tree()
         length = yield from self._verify(self._stage(tree, range(first, first + 1), _LENGTH_BITS))
         if not length or not 0 < (count := piece_count(length[0])) <= MAX_PIECES:
@@ -119,12 +135,17 @@ class Listener:
         except (ValueError, IndexError):
             return None
 
-    def _verify(self, stage: Stage) -> Generator[Asking, None, list[Phrase] | None]:
+    def _verify(self, stage: Stage) -> Story[list[Phrase] | None]:
         while True:
-            streams, counts = stage.advance(self._news(), self._gauge)
+            streams, counts = yield from stage.advance(self._news(), self._gauge)
             self._allowance -= int(counts.sum())
             too_faint = self._gauge.rates[Kind.CHECK] * MOST_ASKED < self._check_bits
-            if not len(streams) or too_faint or self._allowance < 0 or self._round >= MAX_ROUNDS:
+            if (
+                not len(streams)
+                or too_faint
+                or self._allowance < 0
+                or self._round + 1 >= MAX_ROUNDS
+            ):
                 return stage.verified()
             yield streams, counts
 

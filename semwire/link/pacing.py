@@ -124,7 +124,9 @@ class Pacer:
         blame, pruned = (paths.unlisted + paths.pruned / 2) / total, paths.pruned / total
         doubt = _entropy(paths.probabilities)
         chain = np.append(_REPAIR * pruned[1:], runners_up / total * doubt + _REND)
-        needs[own, Kind.EMBEDDING] = np.where(blame >= max(_BLAME * blame.max(), 0.03), self._steps[own] * _RSTEP, 0)
+        needs[own, Kind.EMBEDDING] = np.where(
+            blame >= max(_BLAME * blame.max(), 0.03), self._steps[own] * _RSTEP, 0
+        )
         needs[own, Kind.CHAIN] = np.where(chain >= 1, chain, 0)
 
 

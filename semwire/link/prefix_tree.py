@@ -14,6 +14,7 @@ MAX_EDGES = 2**24  # About 200 MB.
 
 _FIRST_TIER = 24
 _TIER_GROWTH = 4
+_ROOM_FOR_NEW_NAMES = 1e-6
 _THIN_TAIL = 0.003  # Of the probability.
 _FLAT_TAIL = 3  # Times the mean probability of the unlisted tokens.
 
@@ -151,7 +152,7 @@ def _write(nodes: Nodes, first_node: int, prediction: Prediction, alphabet: int)
             prediction.starts[query],
             prediction.starts[query + 1],
         )
-        tail = np.float64(prediction.rest[query])
+        tail = max(np.float64(prediction.rest[query]), _ROOM_FOR_NEW_NAMES)
         while node != ROOT and end > first + _FIRST_TIER:
             last = prediction.probabilities[end - 1]
             if tail + last > _THIN_TAIL and last * (alphabet - (end - first)) > _FLAT_TAIL * tail:

@@ -45,16 +45,17 @@ class FactSource:
         self.lexicon.extend([Relation(PAIR, 2), *escapes], Mark)
         self.catch_up()
 
-    def catch_up(self) -> None:
-        """Take in the names that the knowledge base has gained."""
+    def catch_up(self) -> bool:
+        """Take in the names that the knowledge base has gained. Say if any is a relation's."""
         knowledge = self._prior.knowledge
-        known = len(self.lexicon.words) - len(Mark)
+        known, known_relations = len(self.lexicon.words) - len(Mark), len(self.lexicon.relations)
         self.lexicon.extend(knowledge.relations, knowledge.entities.names[known:])
         relations = cast(list[Relation], self.lexicon.relations.names)
         self._relation_numbers = np.array(
             [knowledge.relations.find(r) for r in relations], np.int32
         )
         self._popular: Prediction | None = None
+        return len(relations) > known_relations
 
     def relation_probabilities(self) -> Floats:
         weights = np.full(len(self._relation_numbers), _MARK_PROBABILITY / MAX_ARITY)

@@ -1,5 +1,7 @@
 """A row of blocks that are received together: a message's facts, or a part of its spelling."""
 
+from collections.abc import Generator
+
 import numpy as np
 
 from semwire.arrays import Ints
@@ -16,6 +18,8 @@ MOST_ASKED = MAX_STREAM_SYMBOLS - MAX_OPENING_SYMBOLS
 
 _ONE_SHOT_EFFORT = 1024.0
 
+Asking = tuple[Ints, Ints]  # Streams, and how many more symbols each needs.
+
 
 class Stage:
     """A block is open until its check word passes, or all streams that it needs are at their cap."""
@@ -30,14 +34,19 @@ class Stage:
         self._open = {block: Pacer(block, typical_bits, check_bits) for block in self._blocks}
         self._asked = {b: np.zeros((len(b.items), KINDS), np.int64) for b in self._blocks}
 
-    def decode_once(self, news: Observations) -> None:
-        for block, own in self._shared_out(news):
+    def decode_once(self, news: Observations) -> Generator[None, None, None]:
+        """Decode a one-shot message, with a pause before each block but the first."""
+        for done, (block, own) in enumerate(self._shared_out(news)):
+            if done:
+                yield None
             block.hear(own, np.full(len(block.items), _ONE_SHOT_EFFORT))
 
-    def advance(self, news: Observations, gauge: Gauge) -> tuple[Ints, Ints]:
-        """Decode a round. Return the streams that need more symbols, and how many each."""
+    def advance(self, news: Observations, gauge: Gauge) -> Generator[None, None, Asking]:
+        """Decode a round likewise, and return what is still needed."""
         streams, counts = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
-        for block, own in self._shared_out(news):
+        for done, (block, own) in enumerate(self._shared_out(news)):
+            if done:
+                yield None
             pacer = self._open[block]
             block.hear(own, pacer.efforts(gauge.rates[Kind.EMBEDDING]))
             wish = np.minimum(gauge.symbols_for(pacer.needs()), MOST_ASKED - self._asked[block])

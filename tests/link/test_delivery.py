@@ -109,6 +109,14 @@ def test_a_delta_is_used_by_the_next_message(link, prior):
     assert assert_delivered(link, [fact]).channel_uses < spelled / 3
 
 
+def test_a_name_is_usable_at_once_even_while_the_cache_is_stale(link, prior):
+    link = link(snr_db=10)
+    for number in range(3):
+        fact = Fact("hub", ("C1", f"airport {number}"))
+        prior.knowledge.update({fact: 1})
+        assert assert_delivered(link, [fact]).channel_uses < 100
+
+
 def test_a_gap_is_verified_as_a_gap_and_its_filling_is_marked(link, prior):
     reception = assert_delivered(link(snr_db=0), [Fact("hub", ("C2", None))]).reception
     [filled] = reception.filled(Completer(prior)).facts
