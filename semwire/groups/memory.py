@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semwire.arrays import Floats, Ints, kernel
+from semwire.arrays import Floats, Ints
 from semwire.groups.graph import ABSENT, Graph
 from semwire.groups.ragged import Ragged
 from semwire.groups.roles import Roles
 
 GROUPS_RECALLED = 128
 """Of an entity's stored groups, only this many of the newest are looked at."""
-GROUPS_COMPARED = 48
 
 
 class Stored(NamedTuple):
@@ -67,60 +66,3 @@ class Memory:
         self.sizes = self.groups.sizes + strangers
         self.pairs = graph.pairs_within(self.groups)
         self.whole_keys = graph.keys(self.groups)[strangers == 0]
-        self._by_node = self.groups.transposed(graph.nodes)
-
-    def compare(self, groups: Ragged) -> Floats:
-        """Set each group beside the stored groups of its two least known members.
-
-        The (groups, 6) result holds how many of them equal it, hold it, lie inside it and differ
-        from it by one exchange, then the best Jaccard similarity and share held short of equality.
-        """
-        likeness = np.zeros((groups.rows, 6), np.float32)
-        inside, visited = np.full(self._by_node.rows, ABSENT), np.full(self.groups.rows, ABSENT)
-        _compare(*groups, *self._by_node, *self.groups, self.sizes, inside, visited, likeness)
-        return likeness
-
-
-@kernel
-def _compare(
-    bounds: Ints,
-    members: Ints,
-    starts: Ints,
-    rows: Ints,
-    stored_bounds: Ints,
-    stored_members: Ints,
-    stored_sizes: Ints,
-    inside: Ints,
-    visited: Ints,
-    likeness: Floats,
-) -> None:
-    for group in range(len(bounds) - 1):
-        size = bounds[group + 1] - bounds[group]
-        guide = runner_up = members[bounds[group]]
-        fewest = second_fewest = len(rows) + 1
-        for at in range(bounds[group], bounds[group + 1]):
-            member = members[at]
-            inside[member] = group
-            known = starts[member + 1] - starts[member]
-            if 0 < known < fewest:
-                guide, runner_up, fewest, second_fewest = member, guide, known, fewest
-            elif 0 < known < second_fewest:
-                runner_up, second_fewest = member, known
-        for _ in range(2):
-            end = starts[guide + 1]
-            for at in range(max(starts[guide], end - GROUPS_COMPARED), end):
-                row, common = rows[at], 0
-                if visited[row] == group:
-                    continue
-                visited[row], other = group, stored_sizes[row]
-                for place in range(stored_bounds[row], stored_bounds[row + 1]):
-                    common += inside[stored_members[place]] == group
-                if common == size == other:
-                    likeness[group, 0] += 1
-                    continue
-                likeness[group, 1] += common == size
-                likeness[group, 2] += common == other
-                likeness[group, 3] += common + 1 == size == other
-                likeness[group, 4] = max(likeness[group, 4], common / (size + other - common))
-                likeness[group, 5] = max(likeness[group, 5], common / size)
-            guide = runner_up

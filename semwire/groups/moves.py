@@ -26,7 +26,7 @@ def grow_or_shrink(graph: Graph, candidates: Candidates) -> Ints:
 
 
 def split_or_merge(shrinks: Ints) -> Ints:
-    """Link each candidate to two that each lack one of its members, and so have it as their union."""
+    """Link each candidate to two that each lack one member of it, and so have it as their union."""
     wholes, parts = shrinks[:, 0], shrinks[:, 1]
     siblings = np.flatnonzero(wholes[1:] == wholes[:-1])
     return _moves(wholes[siblings], parts[siblings], parts[siblings + 1])

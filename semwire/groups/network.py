@@ -44,7 +44,7 @@ class Network(NamedTuple):
         layers = tuple(rng.standard_normal(shape, np.float32) / shape[0] ** 0.5 for shape in shapes)
         momenta = [(np.zeros_like(layer), np.zeros_like(layer)) for layer in layers]
         jitter = JITTER * rng.standard_normal((16 * BATCH, len(mean)), np.float32)
-        # Real candidates can be rare. They are drawn more often, and the last bias is corrected for it.
+        # Real candidates can be rare. They are drawn more often, and the last bias undoes that.
         real_share = np.average(examples.real, weights=examples.weights)
         boost = max(1.0, 0.25 / (real_share + 1e-4))
         weights = examples.weights * np.where(examples.real, boost, 1)

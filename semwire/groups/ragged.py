@@ -25,7 +25,7 @@ class Ragged(NamedTuple):
     @classmethod
     def sized(cls, sizes: Ints, items: Ints) -> Self:
         starts = np.zeros(len(sizes) + 1, np.int64)
-        np.cumsum(sizes, out=starts[1:])
+        sizes.cumsum(out=starts[1:])
         return cls(starts, np.ascontiguousarray(items, np.int32))
 
     @classmethod
@@ -49,7 +49,7 @@ class Ragged(NamedTuple):
     @property
     def owners(self) -> Ints:
         """The row of each item."""
-        return np.repeat(np.arange(self.rows, dtype=np.int32), self.sizes)
+        return np.arange(self.rows, dtype=np.int32).repeat(self.sizes)
 
     def take(self, rows: Ints, last: int | None = None) -> "Ragged":
         """Return these rows: whole, or only the `last` items of each."""
@@ -57,13 +57,13 @@ class Ragged(NamedTuple):
         sizes = ends - self.starts[rows]
         if last is not None:
             sizes = np.minimum(sizes, last)
-        shifts = np.repeat(ends - np.cumsum(sizes), sizes)
+        shifts = (ends - sizes.cumsum()).repeat(sizes)
         return Ragged.sized(sizes, self.items[shifts + np.arange(len(shifts))])
 
     def where(self, kept: Bools) -> "Ragged":
         """Return every row, with only the items that are marked."""
         before = np.zeros(len(kept) + 1, np.int64)
-        np.cumsum(kept, out=before[1:])
+        kept.cumsum(out=before[1:])
         return Ragged(before[self.starts], self.items[kept])
 
     def transposed(self, columns: int) -> "Ragged":
@@ -73,7 +73,7 @@ class Ragged(NamedTuple):
 
     def spread(self, values: Floats | Ints, columns: int) -> Floats:
         """For each item value below `columns`, the sum of `values` over the rows that hold it."""
-        return np.bincount(self.items, np.repeat(values, self.sizes), columns).astype(np.float32)
+        return np.bincount(self.items, values.repeat(self.sizes), columns).astype(np.float32)
 
     def summarize(self, table: Floats) -> Floats:
         """The least, mean and greatest of the rows of `table` that each row's items name.

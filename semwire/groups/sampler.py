@@ -70,7 +70,7 @@ class Sampler:
 
 
 @kernel
-def _sweep(  # noqa: C901
+def _sweep(
     moves: Ints,
     draws: Floats,
     acceptances: Floats,

@@ -36,7 +36,7 @@ def search_with(
         search = Search(graph, memory, scope._replace(missing_rate=USUAL_MISSING_RATE))
     search.judge(first)
     for network in later:
-        search.prepare_round(vary=network is not later[-1])
+        search.prepare_round(vary=network is later[0])
         search.judge(network)
     return search
 

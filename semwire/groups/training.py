@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semwire.arrays import Ints
+from semwire.arrays import Floats, Ints
 from semwire.groups.archive import Archive
 from semwire.groups.curriculum import LESSONS, Lesson, exercise
 from semwire.groups.graph import pairs_among
+from semwire.groups.memory import Stored
 from semwire.groups.model import GroupModel
 from semwire.groups.network import Examples, Network
 from semwire.groups.pool import Scope
+from semwire.groups.ragged import Ragged
+from semwire.groups.roles import UNTYPED
 from semwire.groups.search import Search
 from semwire.knowledge.base import KnowledgeBase
 
@@ -23,7 +26,7 @@ FEWEST_GROUPS = 50
 """With fewer stored groups than this there is too little to learn from."""
 FEWEST_CANDIDATES, MOST_CANDIDATES = 200_000, 2_000_000
 """Between these, the lessons get five candidates a stored group and two for each of its pairs."""
-FEWEST_STEPS, MOST_STEPS = 600, 4000
+MOST_STEPS = 5000
 PASSES = 4
 """A small knowledge base is taken through the lessons up to this many times."""
 EXAMPLES_A_LESSON = 10_000
@@ -46,39 +49,48 @@ def fit_groups(
 ) -> bytes:
     """Learn from the facts and from plain groups: these, and those of the `previous` model.
 
-    The work follows from the size of the data, unless `seconds` is too short for it.
+    The work follows from the size of the data, unless `seconds` is too short for it. A first
+    compilation of the kernels is not counted.
     """
-    started, allowed = time.monotonic(), math.inf if seconds is None else seconds
-    rng = np.random.default_rng(seed)
     model = (GroupModel.from_bytes(previous) if previous else GroupModel()).with_groups(groups)
-    practices = _prepare(Archive(knowledge, model), rng, deadline=started + 0.1 * allowed)
-    if not practices:
+    archive, rng = Archive(knowledge, model), np.random.default_rng(seed)
+    stored, relations = archive.everything(), archive.relations()
+    usable = np.count_nonzero(stored.members.sizes > 1)
+    if usable < FEWEST_GROUPS:
         return GroupModel(names=model.names, plain=model.plain).to_bytes()
 
+    _compile_kernels()
+    started, allowed = time.monotonic(), math.inf if seconds is None else seconds
+    practices = _prepare(stored, relations, rng, deadline=started + 0.15 * allowed)
+    steps = int(min(18 * usable**0.5, MOST_STEPS, 100 + 400 * allowed))
     networks: list[Network] = []
     for number in range(ROUNDS):
-        examples = _examples(practices, rng)
-        steps = int(
-            min(max(examples.real.sum() / 25, FEWEST_STEPS), MOST_STEPS, 50 + 300 * allowed)
-        )
-        networks.append(Network.fit(examples, steps, rng))
+        networks.append(Network.fit(_examples(practices, rng), steps, rng))
         if number == 0:
             model = replace(model, usual_holes=_usual_holes(practices, networks[0]))
         if number == ROUNDS - 1 or time.monotonic() > started + 0.7 * allowed:
             break
         for practice in practices:
             practice.search.judge(networks[-1])
-            practice.search.prepare_round(vary=number < ROUNDS - 2)
+            practice.search.prepare_round(vary=number == 0)
     return replace(model, networks=tuple(networks)).to_bytes()
 
 
-def _prepare(archive: Archive, rng: np.random.Generator, deadline: float) -> list[Practice]:
+def _compile_kernels() -> None:
+    """Search a tiny graph, so that a first compilation does not use up the time for learning."""
+    stored = Stored(Ragged.of([range(4)]), np.array([UNTYPED]))
+    relations = np.zeros(0, np.int64), np.zeros(0)
+    graph, memory, _ = exercise(Lesson(1), stored, *relations, np.random.default_rng(0))
+    Search(graph, memory, Scope()).features(np.arange(1))
+
+
+def _prepare(
+    stored: Stored, relations: tuple[Ints, Floats], rng: np.random.Generator, deadline: float
+) -> list[Practice]:
     """Go through the lessons, the smallest first, while there is room for their candidates."""
-    stored, relations = archive.everything(), archive.relations()
-    pairs = pairs_among(stored.members.sizes)
-    if np.count_nonzero(pairs) < FEWEST_GROUPS:
-        return []
-    room = np.clip(np.sum(5 + 2 * pairs), FEWEST_CANDIDATES, MOST_CANDIDATES)
+    room = np.clip(
+        np.sum(5 + 2 * pairs_among(stored.members.sizes)), FEWEST_CANDIDATES, MOST_CANDIDATES
+    )
     practices: list[Practice] = []
     cost = 0.0  # Candidates for each share of the groups that is sent, in the latest lesson
     for lesson in LESSONS * PASSES:

@@ -10,8 +10,9 @@ from semwire.groups.cliques import OUTSIDERS_LISTED, outsiders
 from semwire.groups.graph import ABSENT, Graph
 from semwire.groups.memory import Memory
 from semwire.groups.parsimony import evident
+from semwire.groups.peers import Peers
 
-TRAITS = 59
+TRAITS = 64
 LARGEST_CAST = 8
 """Roles cost 2^size to weigh, so larger candidates go without."""
 
@@ -23,6 +24,7 @@ class Traits:
         """`cover` holds the groups of three or more that a greedy use of Eq. 7 takes."""
         self._cover = cover.keys
         self._graph, self._memory = graph, memory
+        self._peers = Peers(memory, cover.members, graph.nodes)
         self._nodes = _node_table(graph, memory)
         self._pairs = _pair_table(graph, memory, cover)
         self._message = (_familiarity(graph, memory), _repeats(graph, memory, cover))
@@ -32,7 +34,7 @@ class Traits:
         members, sizes = candidates.members, candidates.sizes
         nodes = members.summarize(self._nodes)
         pairs = candidates.pairs.summarize(self._pairs)
-        likeness = self._memory.compare(members)
+        likeness = self._peers.compare(members)
         casting = self._memory.roles.cast(members, LARGEST_CAST)
         beyond = pairs[:, :, 0] - (sizes - 2)[:, None]  # Each pair's common neighbours outside
         joiners = np.clip(beyond[:, 0], 0, OUTSIDERS_LISTED)  # Exact for a pair, and where it is 0
