@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import csv
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -31,6 +32,13 @@ def _column_names(_: click.Context, __: click.Parameter, text: str | None) -> li
     if not names or not all(names):
         raise click.BadParameter("expected names between commas, such as origin,dest")
     return names
+
+
+def checked_id(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
+    """The callback of an option that names a message."""
+    if text is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._:-]{0,119}", text):
+        raise click.BadParameter("an id is a letter or digit, then up to 119 of these or . _ : -")
+    return text
 
 
 def table_options(command: Command) -> Command:

@@ -33,6 +33,7 @@ def read_facts(
 
     is_json = records.holds_records(source)
     if relation is not None:
+        source.replace("\N{NO-BREAK SPACE}", " ", "read a no-break space as a space")
         contents = (records if is_json else tables).table_in(source, relation, columns)
     elif is_json:
         contents = records.facts_in(source)
@@ -44,12 +45,14 @@ def read_facts(
 
 
 def _one_fact_a_line(source: Source) -> FactFile:
-    """Read tab-separated lines with the relation first. Quotes have no special meaning."""
+    """Read tab-separated lines with the relation first."""
     if source.text.strip() and "\t" not in source.text:
         raise source.error(f"expected a relation and its entities, separated by tabs. {TABLE_HINT}")
     facts = []
-    for line, text in source.lines():
-        cells = source.names(text.rstrip().split("\t"), line)
+    for line, row in source.tabbed():
+        cells = source.names(row, line)
+        while cells[-1] is None:
+            cells = cells[:-1]
         relation, entities = cells[0], cells[1:]
         if not entities:
             source.remark("skipped, with no entity after the relation", line)
@@ -58,18 +61,22 @@ def _one_fact_a_line(source: Source) -> FactFile:
             raise source.error("the relation, in the first column, is empty", line)
         if len(entities) > MAX_ARITY:
             raise source.error(f"{len(entities)} entities, but a fact has up to {MAX_ARITY}", line)
-        if text[-1] == "\t":
+        if len(cells) < len(row):
             source.remark(f"ignored the empty cells at the end (write {GAP} for a gap)", line)
         if GAP in entities:
             entities = tuple(None if name == GAP else name for name in entities)
         facts.append(Fact(relation, entities))
     if _starts_with_header(facts):
-        doubt = "looks like a header, since none of its words comes again"
-        if source.suffix in {".csv", ".tsv"}:
-            advice = f"{TABLE_HINT} If it is a fact, name the file .txt."
-            raise source.error(f"the first line {doubt}. {advice}")
-        source.remark(f"read as a fact, though it {doubt} (for a table, give --relation)", 1)
+        _doubt_first_line(source)
     return FactFile(facts, notes=source.notes)
+
+
+def _doubt_first_line(source: Source) -> None:
+    doubt = "looks like a header, since none of its words comes again"
+    if source.suffix in {".csv", ".tsv"}:
+        advice = f"{TABLE_HINT} If it is a fact, name the file .txt."
+        raise source.error(f"the first line {doubt}. {advice}")
+    source.remark(f"read as a fact, though it {doubt} (for a table, give --relation)", 1)
 
 
 def _starts_with_header(facts: list[Fact]) -> bool:

@@ -36,5 +36,5 @@ def _rows(source: Source) -> Iterable[Row]:
             source.remark(
                 "has both tabs and spaces, so only tabs separate names in this file", line
             )
-            return ((line, text.split("\t")) for line, text in lines)
+            return source.tabbed()
     return ((line, text.split()) for line, text in lines)

@@ -42,7 +42,7 @@ def read_pairs(path: str | Path) -> PairFile:
 
 def _rows(source: Source) -> list[Row]:
     if "\t" in source.text:
-        return [(line, text.rstrip().split("\t")) for line, text in source.lines()]
+        return list(source.tabbed())
     separator = likeliest_separator(source)
     if separator in source.text:
         return list(source.rows(separator))

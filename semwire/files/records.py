@@ -25,14 +25,16 @@ def table_in(source: Source, relation: str, columns: Sequence[str] | None) -> Fa
     if not records:
         return FactFile([])
     keys = list(dict.fromkeys(key for _, record in records for key in record))
-    distinct = list({folded(key): key for key in reversed(keys)}.values())[::-1]
-    roles = role_names(columns or sorted(distinct, key=keys.index), source)
+    distinct = sorted({folded(key): key for key in reversed(keys)}.values(), key=keys.index)
+    roles = role_names(columns or distinct, source)
     for role in roles:
         position_of(role, distinct, source, records[0][0])
 
     @cache
     def keys_for_roles(spelled: tuple[str, ...]) -> list[str | None]:
         by_fold = {folded(key): key for key in spelled}
+        if len(by_fold) < len(spelled) and not columns:
+            raise source.error("two keys differ only in case: pick the columns with --columns")
         return [role if role in spelled else by_fold.get(folded(role)) for role in roles]
 
     facts = []

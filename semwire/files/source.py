@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import re
 import sys
 import zlib
 from collections import defaultdict
@@ -17,6 +18,7 @@ from semwire.wording import counted
 
 MAX_FILE_BYTES = 1 << 30
 LINES_LISTED = 5
+QUOTED_CELLS = re.compile(r'"[^\t\n]*"\t"[^\t\n]*"')  # As R and some spreadsheets write them.
 
 Row = tuple[int, list[str]]
 """The line that a row starts on, counted from 1, and its cells."""
@@ -64,6 +66,12 @@ class Source:
                 start = reader.line_num + 1
         except csv.Error as error:
             raise self.error(f"a quote is misplaced or never closed ({error})", start) from error
+
+    def tabbed(self) -> Iterator[Row]:
+        """Cut lines at their tabs. Quotes are text, unless the file starts with quoted cells."""
+        if QUOTED_CELLS.match(self.text):
+            return self.rows("\t")
+        return ((number, line.split("\t")) for number, line in self.lines())
 
     def replace(self, old: str, new: str, remark: str) -> None:
         """Mend the text, and remark on each line that changes."""

@@ -29,7 +29,6 @@ def table_in(source: Source, relation: str, columns: Sequence[str] | None) -> Fa
     """Make a fact of each row below the header, from the given columns or else all named ones."""
     if not source.text.strip():
         return FactFile([])
-    source.replace("\N{NO-BREAK SPACE}", " ", "read a no-break space as a space")
     header = _header_with(columns, source) if columns else _likeliest_header(source)
     roles = role_names(columns or header.cells, source)
     positions = [position_of(role, header.cells, source, header.line) for role in roles]

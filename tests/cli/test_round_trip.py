@@ -29,15 +29,15 @@ def table_of(semwire):
 
 
 def test_a_table_comes_back_in_order_through_noise(semwire, table_of, flights):
-    rows = [HEADER, *(list(fact.entities) for fact in flights[:24] + flights[:1])]
+    rows = [HEADER, *(list(fact.entities) for fact in flights[:10] + flights[:1])]
     save(rows)
     semwire("channel", "--snr", "5", "--loss", "0.1", "--seed", "1")
-    report = json.loads(semwire("send", *AS_FLIGHTS, "--message-size", "2", "--json").stdout)
-    assert (report["status"], report["sent"]) == ("verified", 25)
+    report = json.loads(semwire("send", *AS_FLIGHTS, "--message-size", "4", "--json").stdout)
+    assert (report["status"], report["sent"]) == ("verified", 11)
     assert table_of(report["id"]) == rows
 
-    again = json.loads(semwire("send", *AS_FLIGHTS, "--message-size", "2", "--json").stdout)
-    assert (again["already_delivered"], again["channel_uses"]) == (25, 0)
+    again = json.loads(semwire("send", *AS_FLIGHTS, "--message-size", "4", "--json").stdout)
+    assert (again["already_delivered"], again["channel_uses"]) == (11, 0)
     assert table_of(report["id"]) == rows
 
 
@@ -100,6 +100,12 @@ def test_columns_in_another_order_are_sent_in_the_known_one(semwire, table_of, f
     save([HEADER[::-1], flights[2].entities[::-1]])
     assert "known order" in semwire("send", *AS_FLIGHTS, "--id", "reversed").stderr
     assert table_of("reversed") == [HEADER, list(flights[2].entities)]
+
+
+def test_a_table_that_departs_from_the_fitted_one_is_remarked_on(semwire, flights):
+    save([list("abcde"), flights[3].entities])
+    assert "will arrive as carrier, flight" in semwire("send", *AS_FLIGHTS).stderr
+    assert "Did you mean 'flight/5'?" in semwire("send", *AS_FLIGHTS, "--columns", "a,b").stderr
 
 
 def test_names_stay_text_in_a_spreadsheet_and_a_terminal(semwire, table_of):

@@ -34,6 +34,12 @@ def test_a_file_that_is_not_one_fact_a_line_is_refused(saved, text, name, compla
         read_facts(saved(text, name))
 
 
+def test_quotes_around_every_cell_are_no_part_of_the_names(saved):
+    path = saved('"r"\t"Ann ""A"" Lee"\n', "a.tsv")
+    assert read_facts(path).facts == [Fact("r", ('Ann "A" Lee',))]
+    assert read_pairs(path).pairs == [Pair("r", 'Ann "A" Lee')]
+
+
 def test_a_few_unrelated_facts_are_not_taken_for_a_table(saved):
     contents = read_facts(saved("born\tAda\tLondon\nwrote\tAlan\tPaper\nran\tBo\tRace\n", "a.tsv"))
     assert len(contents.facts) == 3

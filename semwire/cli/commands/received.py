@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from semwire.cli import display
-from semwire.cli.options import home_option, json_option
+from semwire.cli.options import checked_id, home_option, json_option
 from semwire.errors import InvalidInputError, NotFoundError
 from semwire.wording import counted, did_you_mean
 
@@ -26,7 +26,7 @@ ROWS_SHOWN = 40
 @click.option("--hif", "as_hif", is_flag=True, help="Print the Hypergraph Interchange Format.")
 @click.option("--relation", metavar="NAME", help="Only the facts of this relation.")
 @click.option("--entity", metavar="NAME", help="Only the facts that hold this name.")
-@click.option("--message", metavar="ID", help="Only this message, or this transfer of a file.")
+@click.option("--message", metavar="ID", callback=checked_id, help="Only this message or file.")
 @click.option("--unverified", is_flag=True, help="Include best guesses at unverified messages.")
 @click.option("--fill", is_flag=True, help="Guess the cells that arrived empty, and mark them.")
 @home_option
@@ -144,7 +144,7 @@ def _rows(facts: list["ListedFact"]) -> Iterator[list[str]]:
     width = max(len(fact.entities) for fact in facts)
     roles = (not is_mixed and facts[0].roles) or [f"entity_{at + 1}" for at in range(width)]
     if is_mixed:
-        display.note("Several relations have arrived. To get one with its header, add --relation.")
+        display.note("Several relations have arrived. To get one, add --relation or --message.")
 
     yield (
         ["relation"] * is_mixed

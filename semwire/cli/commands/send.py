@@ -1,5 +1,6 @@
 """`semwire send`: a typed fact, or a file of any length, across the link."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from semwire.cli import display
-from semwire.cli.options import home_option, json_option, table_options, typed_fact
+from semwire.cli.options import checked_id, home_option, json_option, table_options, typed_fact
 from semwire.errors import InvalidInputError, NotFoundError, UnavailableError
-from semwire.facts import MAX_FACTS_PER_MESSAGE, Fact
-from semwire.wording import counted
+from semwire.facts import MAX_FACTS_PER_MESSAGE, Fact, Relation
+from semwire.wording import counted, did_you_mean
 
 if TYPE_CHECKING:
     from semwire.client import Client
+    from semwire.knowledge.base import KnowledgeBase
 
 USAGE = "give one FILE, or a RELATION and its entities as separate words"
 
@@ -28,6 +30,7 @@ USAGE = "give one FILE, or a RELATION and its entities as separate words"
     "--id",
     "name",
     metavar="ID",
+    callback=checked_id,
     help="Name the transfer. A new name sends a file again.  [default: made from its contents]",
 )
 @click.option(
@@ -156,11 +159,25 @@ def _facts_in(path: str, relation: str | None, columns: list[str] | None, home: 
     contents = read_facts(path, relation, columns)
     if contents.roles:
         with suppress(NotFoundError), Home(home).log(create=False) as log:
-            contents = contents.aligned(log.load().roles)
+            knowledge = log.load()
+            contents = contents.aligned(knowledge.roles)
+            for ours, roles in contents.roles.items():
+                display.notes(_differences(ours, roles, knowledge))
     display.notes(contents.notes)
     if not contents.facts:
         raise InvalidInputError(f"{path} holds no facts")
     return contents.facts
+
+
+def _differences(ours: Relation, roles: tuple[str, ...], known: "KnowledgeBase") -> Iterator[str]:
+    """Say how a table departs from what was fitted, since that is seldom meant."""
+    from semwire.files.columns import folded
+
+    if ours not in known.relations:
+        hint = did_you_mean(str(ours), map(str, known.relations))
+        yield f"{ours} is a new relation: it costs more to send, and has no column names.{hint}"
+    elif [*map(folded, theirs := known.roles.get(ours, roles))] != [*map(folded, roles)]:
+        yield f"The columns {', '.join(roles)} will arrive as {', '.join(theirs)}."
 
 
 def _send_file(
