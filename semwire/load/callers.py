@@ -21,7 +21,7 @@ _ROUTES = {
     "Reconstruct": "POST /v1/reconstruct",
     "ApplyDelta": "POST /v1/deltas",
 }
-_ERRORS = {kind.status: kind for kind in SemwireError.__subclasses__()}
+_ERRORS = {kind.status.value: kind for kind in SemwireError.__subclasses__()}
 
 
 class Caller(Protocol):

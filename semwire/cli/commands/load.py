@@ -22,7 +22,9 @@ def _weights(_: click.Context, __: click.Parameter, text: str) -> dict[str, int]
         kind, _sign, weight = (word.strip() for word in part.partition("="))
         if kind not in KINDS:
             raise click.BadParameter(f"{kind!r} is none of {', '.join(KINDS)}")
-        weights[kind] = click.IntRange(0, 10**6).convert(weight or 1, None, None)
+        if weight and not (weight.isdecimal() and len(weight) <= 6):
+            raise click.BadParameter(f"the weight of {kind} must be a whole number, as in {kind}=3")
+        weights[kind] = int(weight or 1)
     if not any(weights.values()):
         raise click.BadParameter("at least one weight must be above 0")
     return weights
