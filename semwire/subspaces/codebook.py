@@ -9,25 +9,29 @@ import math
 import time
 from collections.abc import Callable
 
+import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding, normalize
 
 from semwire.arrays import Floats
 from semwire.knowledge.base import KnowledgeBase
-from semwire.link.profile import LearnedRows
+from semwire.link.profile import LEARNED_COLUMNS, LearnedRows
 from semwire.subspaces.diffusion import diffuse
 from semwire.subspaces.hypergraph import Hypergraph
 from semwire.subspaces.projection import find_subspaces
 from semwire.subspaces.sheaf import Sheaf
 
-WIDTH = 32
 SMALLEST_DIMENSION = 16
-IDENTITY_SHARE = 0.25  # Of a row's power, before training.
+IDENTITY_SHARE = 0.4  # Of a row's power, before training.
 MISS_WEIGHT = 4.0  # The price, in nats, of landing on an entity that has nothing in common.
+OVERLAP_WEIGHT = 1.0
 TRAINING_SNR_DB = (-3.0, 10.0)
-STEPS = 300
+FEWEST_SYMBOLS = 8  # A one-shot budget may end before d_r, so shorter prefixes are trained too.
+STEPS = 200
 BATCH = 128
+IMAGINED_FACTS = 4
 MOST_FACTS = 20_000  # Larger knowledge bases are thinned by hyperedge dropout (Eq. 39).
 
 
@@ -38,23 +42,24 @@ def train_codebook(
 
     The result repeats under a seed, unless `seconds` run out before the last step.
     """
+    if not len(knowledge):
+        return LearnedRows([], np.zeros((0, LEARNED_COLUMNS), np.float32), {})
     deadline = time.monotonic() + seconds
     generator = torch.Generator().manual_seed(seed)
     arities = [relation.arity for relation in knowledge.relations]
     graph = Hypergraph.of_facts(knowledge.table, len(knowledge.entities), arities)
     stored = _members_by_relation(graph, arities)
-    thinned = graph.dropout(1 - MOST_FACTS / max(len(graph.sizes), 1), generator)
+    thinned = graph.dropout(1 - MOST_FACTS / len(knowledge), generator)
 
     meanings = torch.tensor(embeddings, dtype=torch.float32)
     meanings = normalize(meanings - meanings.mean(0))
-    rows = _first_rows(thinned, meanings, generator)
-    subspaces = find_subspaces(Sheaf.trivial(thinned, WIDTH), rows, SMALLEST_DIMENSION)
+    rows = _first_rows(thinned, _centred_by_role(graph, meanings), generator)
+    subspaces = find_subspaces(Sheaf.trivial(thinned, LEARNED_COLUMNS), rows, SMALLEST_DIMENSION)
     roles = [
         torch.randn(arity, dimension, generator=generator).sign()
         for arity, dimension in zip(arities, subspaces.dimensions.tolist(), strict=True)
     ]
-    if len(thinned.sizes):
-        _train(rows, roles, stored, meanings, generator, lambda: time.monotonic() < deadline)
+    _train(rows, roles, stored, meanings, generator, lambda: time.monotonic() < deadline)
 
     rows = _unit_power(rows.detach())
     rows -= rows.mean(0)
@@ -64,7 +69,6 @@ def train_codebook(
         roles={
             relation: _scaled(vectors.detach(), rows, facts).numpy()
             for relation, vectors, facts in zip(knowledge.relations, roles, stored, strict=True)
-            if rows[facts[:BATCH]].any()
         },
     )
 
@@ -77,11 +81,20 @@ def _members_by_relation(graph: Hypergraph, arities: list[int]) -> list[Tensor]:
     return [own.view(-1, arity) for own, arity in zip(members, arities, strict=True)]
 
 
+def _centred_by_role(graph: Hypergraph, vectors: Tensor) -> Tensor:
+    """Take from each entity the mean of the roles that it plays: sending that would say nothing."""
+    places = graph.members.numpy(), graph.roles.numpy()
+    shape = graph.entity_count, graph.role_count
+    plays = sparse.csr_array((np.ones(len(graph.members), np.float32), places), shape)
+    role_means = plays.T @ vectors.numpy() / plays.sum(axis=0).clip(min=1)[:, None]
+    return vectors - torch.tensor(plays @ role_means / plays.sum(axis=1).clip(min=1)[:, None])
+
+
 def _first_rows(graph: Hypergraph, meanings: Tensor, generator: torch.Generator) -> Tensor:
-    """(entities, WIDTH) rows whose columns go from the most telling to the least."""
+    """(entities, LEARNED_COLUMNS) rows whose columns go from the most telling to the least."""
     sheaf = Sheaf.trivial(graph, meanings.shape[1])
     smooth = diffuse(sheaf.nonlinear_laplacian, meanings, steps=2).embeddings
-    axes = torch.linalg.eigh(smooth.T @ smooth).eigenvectors.flip(1)[:, :WIDTH]
+    axes = torch.linalg.eigh(smooth.T @ smooth).eigenvectors.flip(1)[:, :LEARNED_COLUMNS]
     shared = _unit_power(_padded(smooth @ axes))
     own = torch.randn(shared.shape, generator=generator)
     return math.sqrt(1 - IDENTITY_SHARE) * shared + math.sqrt(IDENTITY_SHARE) * own
@@ -106,44 +119,60 @@ def _train(
     for relation, snr_db in zip(relations.tolist(), snrs_db.tolist(), strict=True):
         if not has_time():
             break
-        facts, vectors = stored[relation], roles[relation]
+        facts = stored[relation]
         slots = facts[torch.randint(len(facts), (BATCH,), generator=generator)].T
-        terms = _unit_power(embedding(slots, rows, sparse=True))[..., : vectors.shape[1]]
-        posterior = _decode(terms * vectors[:, None], 10 ** (-snr_db / 10), generator)
+        sent = torch.randint(FEWEST_SYMBOLS, roles[relation].shape[1] + 1, (), generator=generator)
+        vectors = normalize(roles[relation][:, : int(sent)], dim=0)
+        chosen = _unit_power(embedding(slots, rows, sparse=True))
+        terms = chosen[..., : int(sent)] * vectors[:, None]
+        posterior = _decode(terms, vectors.square(), 10 ** (-snr_db / 10), generator)
         right = (posterior * (slots[:, :, None] == slots[:, None])).sum(2)
         distances = 1 - meanings[slots] @ meanings[slots].mT
-        loss = MISS_WEIGHT * (posterior * distances).sum(2) - (right + 1e-9).log()
-        torch.autograd.backward(loss.mean())
+        errors = MISS_WEIGHT * (posterior * distances).sum(2) - (right + 1e-9).log()
+        torch.autograd.backward(errors.mean() + OVERLAP_WEIGHT * _overlap(terms, vectors))
         for optimizer in optimizers:
             optimizer.step()
             optimizer.zero_grad()
 
 
-def _decode(terms: Tensor, noise_variance: float, generator: torch.Generator) -> Tensor:
-    """Send the sum of (arity, facts, d_r) terms through noise, and decode it slot by slot.
+def _overlap(terms: Tensor, vectors: Tensor) -> Tensor:
+    """How far a fact's terms are from orthogonal, each with its role's share of the power.
 
-    As on the link, earlier slots are subtracted and later ones count as Gaussian noise. The batch
-    itself supplies the candidates, so the result is an (arity, facts, facts) posterior.
+    The link's search takes them to be so. Left free, training makes them cancel each other.
     """
-    terms = terms / terms.sum(0).square().mean().sqrt()
-    later = terms.sum(0) - terms.cumsum(0)
+    products = torch.einsum("pfd,qfd->fpq", terms, terms)
+    return (products - vectors.square().sum(1).diag()).square().sum((1, 2)).mean() / terms.shape[2]
+
+
+def _decode(
+    terms: Tensor, shares: Tensor, noise_variance: float, generator: torch.Generator
+) -> Tensor:
+    """Send the sums of (arity, facts, symbols) terms through noise, and decode slot by slot.
+
+    As on the link, earlier slots are subtracted, and later ones count as noise with their shares
+    of the power. The batch supplies the candidates, so the posterior is (arity, facts, facts).
+    """
     noise = math.sqrt(noise_variance) * torch.randn(terms.shape[1:], generator=generator)
-    spread = (noise_variance + later.var(1, keepdim=True)).sqrt()
-    heard = (terms + later - later.mean(1, keepdim=True) + noise) / spread
+    spread = (noise_variance + (1 - shares.cumsum(0)).clamp(min=0)).sqrt()[:, None]
+    heard = (terms.sum(0) + noise - (terms.cumsum(0) - terms)) / spread
     candidates = terms / spread
     return (heard @ candidates.mT - candidates.square().sum(2)[:, None] / 2).softmax(2)
 
 
 def _scaled(vectors: Tensor, rows: Tensor, facts: Tensor) -> Tensor:
-    """Pad (arity, d_r) role vectors to WIDTH, at the scale that gives `facts` mean power 1."""
-    sample = facts[:: math.ceil(len(facts) / MOST_FACTS)]
+    """Pad (arity, d_r) role vectors, at the scale that gives each symbol of `facts` power 1.
+
+    A few facts of random rows are counted in, or a rare relation's next fact could be far too loud.
+    """
+    sample = facts[:: len(facts) // MOST_FACTS + 1]
     symbols = (rows[sample, : vectors.shape[1]] * vectors).sum(1)
-    return _padded(vectors / symbols.square().mean().sqrt())
+    energy = symbols.square().sum(0) + IMAGINED_FACTS * vectors.square().sum(0)
+    return _padded(vectors / (energy / (len(sample) + IMAGINED_FACTS)).sqrt())
 
 
 def _unit_power(rows: Tensor) -> Tensor:
-    return normalize(rows, dim=-1) * math.sqrt(WIDTH)
+    return normalize(rows, dim=-1) * math.sqrt(LEARNED_COLUMNS)
 
 
 def _padded(columns: Tensor) -> Tensor:
-    return torch.nn.functional.pad(columns, (0, WIDTH - columns.shape[1]))
+    return torch.nn.functional.pad(columns, (0, LEARNED_COLUMNS - columns.shape[1]))

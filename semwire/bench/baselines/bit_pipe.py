@@ -1,7 +1,7 @@
 """Finds the best modulation and rate of each coded baseline, and measures what it then spends.
 
 The baselines are given three things free: the SNR, each block's length, and perfect knowledge of
-whether a block decoded. A code is chosen on one set of random blocks and measured on another.
+whether a block decoded. The search and the measurement use different random blocks.
 """
 
 import json
@@ -19,6 +19,7 @@ from semwire.channel.settings import ChannelSettings
 LONGEST_LDPC_PAYLOAD = 3824  # A longer message is cut into equal blocks.
 BISECTIONS = 6
 LONG_BLOCK = 400  # Bits from which a block's success rises steeply with its length.
+NEIGHBOUR = 0.02
 HIGHEST_ORDER = 5
 MOST_ATTEMPTS = 1000
 
@@ -90,7 +91,15 @@ class BitPipe:
         return max(yields, key=yields.__getitem__)
 
     def _uses(self, family: Family, bits: int, settings: ChannelSettings) -> Estimate:
-        code = self.best_code(family, bits, settings)
+        """Few long blocks are tried in the search, so a neighbour of its choice may also count."""
+        codes = [code := self.best_code(family, bits, settings)]
+        if bits > LONG_BLOCK:
+            step = -NEIGHBOUR if self._success(code, settings).value == 1 else NEIGHBOUR
+            codes.append(code._replace(uses=round((1 + step) * code.uses)))
+        costs = (self._cost(code, settings) for code in codes if code.is_possible)
+        return min(costs, key=lambda uses: uses.value)
+
+    def _cost(self, code: Code, settings: ChannelSettings) -> Estimate:
         success = self._success(code, settings)
         assert success.low is not None and success.high is not None
         chances = (success.value, success.high, success.low)

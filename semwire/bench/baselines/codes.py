@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -109,8 +110,9 @@ def _polar(bits: int, uses: int, order: int) -> tuple[Stage, Stage, int]:
     from sionna.phy.fec.polar import Polar5GDecoder, Polar5GEncoder
 
     length = min(uses * order, LONGEST_POLAR)
-    encoder = Polar5GEncoder(bits, length, device="cpu")
-    decoder = Polar5GDecoder(encoder, dec_type="SCL", list_size=LIST_SIZE, device="cpu")
+    with redirect_stdout(None):  # Sionna prints that it omits the parity bits of short blocks.
+        encoder = Polar5GEncoder(bits, length, device="cpu")
+        decoder = Polar5GDecoder(encoder, dec_type="SCL", list_size=LIST_SIZE, device="cpu")
     return encoder, decoder, length
 
 

@@ -41,12 +41,13 @@ def reconstruction(setting: Setting) -> Iterator[Chart]:
             chart.add("True", sweep, len(truth))
     yield chart
 
-    y_label = "names in the pairs ÷ names in the groups"
+    y_label = "names in the pairs ÷ names in groups and leftover pairs"
     chart = Chart("groups-compression", f"{name}, pairs to groups", "largest size L", y_label)
     for size in range(2, max(map(len, truth)) + 3):
         run = reconstructor.reconstruct(pairs, Settings(max_size=size, seed=setting.plan.seed))
-        mentions = sum(len(group.entities) for group in run.groups)
-        chart.add("Semwire", size, 2 * len(pairs) / max(mentions, 1))
+        found = _groups(group.entities for group in run.groups)
+        unexplained = set(pairs) - set(_pairs(found))
+        chart.add("Semwire", size, 2 * len(pairs) / sum(map(len, [*found, *unexplained])))
     yield chart
 
 
