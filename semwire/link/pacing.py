@@ -1,7 +1,9 @@
 """How much more to ask for. Too little costs a round trip, and too much costs channel uses.
 
-Needs are reckoned in bits of information, and only then turned into symbols, so one policy serves
-every signal-to-noise ratio. The constants were tuned on validation splits.
+An item's embedding grows until the search has a shortlist that probably holds the truth. Its chain
+stream then gets about as many bits as that list has entropy. A segment whose chain does not settle
+is repaired at the links most likely to be at fault. Needs are reckoned in bits of information, so
+one policy serves every channel. The constants were tuned on validation splits.
 """
 
 import numpy as np
@@ -9,131 +11,125 @@ import numpy as np
 from semwire.arrays import Floats
 from semwire.link.block import Block
 from semwire.link.gauge import information
-from semwire.link.streams import KINDS, Kind
+from semwire.link.streams import BLOCK_ITEMS, KINDS, Kind
 
-OPENING_SHARE = 0.75
+OPENING_SHARE = 0.72
 """Of a typical fact's surprisal, how much the first round carries."""
 
-_MOST_UNLISTED = 0.2
-_MOST_DOUBT = 6.0
-_STEP = 4.0
-_STEP_PER_ODDS = 0.5
-_STEP_GROWTH = 0.2
-_HASTE = 0.08
-_FIRST_EFFORT = 220.0
-_EFFORT_DOUBLING = 8.0
+_LEAST_COVERAGE = 0.8  # A shortlist will do once it is this sure to hold the truth,
+_MOST_DOUBT = 8.0  # and has no more entropy than this.
+_STEP = 4.8  # Bits added to an embedding whose list has even odds,
+_STEP_PER_ODDS = 0.4  # more for each halving of those odds,
+_STEP_GROWTH = 0.2  # and more for each bit that it already has past the opening.
+
+_FIRST_EFFORT = 280.0  # Search steps, where a symbol carries one bit.
+_EFFORT_DOUBLING = 9.0  # Bits past the opening.
 _MOST_EFFORT = 4096.0
-_CHAIN_RATE = 1.1
-_CHAIN_SPARE = 0.7
-_CHAIN_END = 3.0
-_SLACK = 1.5
-_REPAIR = 6.0
-_BLAME = 0.45
-_MOST_OFF_BEAM = 0.25
-_MOST_SEGMENT_DOUBT = 1.0
-_CHECK_SPARE = 2.0
-_CHECK_SPARE_PER_ITEM = 0.25
-_DISPERSION = 1.0
+
+_CHAIN_RATE = 1.1  # Chain bits for each bit of a shortlist's entropy,
+_CHAIN_SPARE = 0.5  # bits on top of that,
+_CHAIN_END = 5.0  # and more at a segment's end, which no later symbol covers.
+_SLACK = 2.0  # A stream that lacks fewer bits is not topped up.
+
+_MOST_OFF_BEAM = 0.25  # A segment is repaired if the truth has this likely left the beam,
+_MOST_SEGMENT_DOUBT = 1.0  # or if its paths have more entropy than this.
+_BLAME = 0.4  # A link's embedding is suspect if it has this much of the worst link's blame.
+_REPAIR = 5.5  # Chain bits for a link before which the beam surely overflowed.
+_REPAIR_END = 2.0
+_PATIENCE = 3  # Failed checks, after which every item is suspect.
+
+_CHECK_SPARE = 2.0  # Bits of check word past the threshold, against an unlucky channel,
+_CHECK_SPARE_PER_ITEM = 0.16  # and more in a long block, where they cost less than a round.
+_HASTE = 0.1  # How fast requests grow in a full block's late rounds, when few items are left.
 
 
 class Pacer:
-    """Drives one block to its check word: embeddings, then chains, then repairs."""
+    """Drives one block to its check word."""
 
     def __init__(self, block: Block, typical_bits: float, check_bits: int) -> None:
-        self.block = block
+        self._block = block
         self._opening = OPENING_SHARE * typical_bits
         self._check_bits = check_bits
-        self._bits = np.zeros((len(block.items), KINDS))
-        self._steps = np.zeros(len(block.items))
+        self._check_spare = _CHECK_SPARE + _CHECK_SPARE_PER_ITEM * len(block.items)
+        self._bits = np.zeros((len(block.items), KINDS))  # What each stream has brought.
+        self._steps = np.zeros(len(block.items))  # What each embedding gets, should it need more.
         self._rounds = self._failures = 0
 
-    def efforts(self, rate: float) -> Floats:
-        """Search steps for each item: more for those that have resisted more symbols."""
-        doublings = np.clip(self._past_opening() / _EFFORT_DOUBLING, 0, 20)
-        return np.minimum(_FIRST_EFFORT * 2**doublings / min(rate / 1.3, 1) ** _EXP, _MOST_EFFORT)
+    def efforts(self, bits_per_symbol: float) -> Floats:
+        """Search steps for each item: more where it has resisted, and where symbols are dear."""
+        doublings = np.clip(self._past_opening() / _EFFORT_DOUBLING, 0, 10)
+        return np.minimum(_FIRST_EFFORT * 2**doublings / bits_per_symbol**0.5, _MOST_EFFORT)
 
     def needs(self) -> Floats:
         """(items, KINDS): the bits that each stream needs now. This may verify the block."""
-        block = self.block
+        block = self._block
         self._bits = block.totals(information(block.heard))
         self._rounds += 1
-        needs = np.zeros_like(self._bits)
-        self._list_and_chain(needs)
-        ready = [s for s in block.segments if not needs[s.start : s.stop].any()]
-        for segment in ready:
-            self._repair_if_doubtful(segment, needs)
-        spare = _CHECK_SPARE + _CHECK_SPARE_PER_ITEM * len(block.items)
-        if len(ready) == len(block.segments) and self._bits[0, Kind.CHECK] > self._check_bits / 2:
+        needs = self._list_and_chain()
+        chained = [s for s in block.segments if not needs[s.start : s.stop].any()]
+        for segment in filter(self._is_doubtful, chained):
+            self._repair(segment, needs)
+        check_heard = self._bits[0, Kind.CHECK]
+        if chained == block.segments and check_heard > self._check_bits / 2:
             trial = block.try_check_word()
             if trial.belief > 0.9:
                 needs[:] = 0
-                needs[0, Kind.CHECK] = trial.shortfall + spare / 2 + 1
+                needs[0, Kind.CHECK] = trial.shortfall + self._check_spare / 2 + 1
                 return needs
             if not needs.any():
                 self._repair_after_failure(needs)
-        needs *= 1 + _HASTE * np.clip(self._rounds - 3, 0, 6) * (len(block.items) / 64) ** 0.5
-        lacking = self._check_bits + 1 + spare - self._bits[0, Kind.CHECK]
-        needs[0, Kind.CHECK] += lacking if lacking > _SLACK else 0
+        needs *= 1 + _HASTE * np.clip(self._rounds - 5, 0, 10) * len(block.items) / BLOCK_ITEMS
+        if (lacking := self._check_bits + 1 + self._check_spare - check_heard) > _SLACK:
+            needs[0, Kind.CHECK] += lacking
         return needs
 
     def _past_opening(self) -> Floats:
         return self._bits[:, Kind.EMBEDDING] - self._opening
 
-    def _list_and_chain(self, needs: Floats) -> None:
-        """Lengthen each embedding until it has a good shortlist, then chain away that list's doubt."""
-        coverage = np.array([found.probabilities.sum() for found in self.block.lists])
-        doubt = np.array([_entropy(found.probabilities) for found in self.block.lists])
-        past = self._past_opening()
-        odds = np.log2(1 / coverage.clip(0.01, 0.9) - 1)
-        steps = _STEP + _STEP_PER_ODDS * odds + _STEP_GROWTH * past.clip(0)
-        self._steps = np.maximum(steps, -past).clip(1)
-        listed = (1 - coverage <= _MOST_UNLISTED) & (doubt <= _MOST_DOUBT)
+    def _list_and_chain(self) -> Floats:
+        lists, past = self._block.lists, self._past_opening()
+        coverage = np.array([found.probabilities.sum() for found in lists])
+        doubt = np.array([_entropy(found.probabilities) for found in lists])
+        odds_against = 1 / coverage.clip(0.01, 0.9) - 1
+        steps = _STEP + _STEP_PER_ODDS * np.log2(odds_against) + _STEP_GROWTH * past.clip(0)
+        self._steps = np.maximum(steps, -past)
         planned = _CHAIN_RATE * doubt + _CHAIN_SPARE
-        for segment in self.block.segments:
-            planned[segment[-1]] += _CHAIN_END * (len(self.block.items) > 1)
+        planned[[segment[-1] for segment in self._block.segments if len(segment) > 1]] += _CHAIN_END
         lacking = planned - self._bits[:, Kind.CHAIN]
+        listed = (coverage >= _LEAST_COVERAGE) & (doubt <= _MOST_DOUBT)
+        needs = np.zeros_like(self._bits)
         needs[:, Kind.EMBEDDING] = np.where(listed, 0, self._steps)
         needs[:, Kind.CHAIN] = np.where(listed & (lacking > _SLACK), lacking, 0)
+        return needs
 
-    def _repair_if_doubtful(self, segment: range, needs: Floats) -> None:
-        paths = self.block.paths(segment)
-        off_beam = 1 - paths.probabilities.sum()
-        if off_beam > _MOST_OFF_BEAM or _entropy(paths.probabilities) > _MOST_SEGMENT_DOUBT:
-            self._repair(segment, needs)
+    def _is_doubtful(self, segment: range) -> bool:
+        on_beam = self._block.paths(segment).probabilities
+        return bool(1 - on_beam.sum() > _MOST_OFF_BEAM or _entropy(on_beam) > _MOST_SEGMENT_DOUBT)
+
+    def _repair(self, segment: range, needs: Floats) -> None:
+        """Share out bits by the chance that each link is at fault, if the best path is wrong."""
+        paths, own = self._block.paths(segment), slice(segment.start, segment.stop)
+        runners_up = paths.probabilities[1:].sum()
+        wrong = paths.unlisted.sum() + paths.pruned.sum() + runners_up + 1e-300
+        blame = (paths.unlisted + paths.pruned / 2) / wrong
+        suspect = blame >= max(_BLAME * blame.max(), 0.03)
+        at_end = _REPAIR_END + _entropy(paths.probabilities) * runners_up / wrong
+        chain = np.append(_REPAIR * paths.pruned[1:] / wrong, at_end)
+        needs[own, Kind.EMBEDDING] = np.where(suspect, 1.25 * self._steps[own], 0)
+        needs[own, Kind.CHAIN] = np.where(chain >= 1, chain, 0)
 
     def _repair_after_failure(self, needs: Floats) -> None:
-        """The check word rejects all that is likely: suspect ever surer segments, then everything."""
+        """The check word rejects all that is likely: suspect ever surer segments, then them all."""
         self._failures += 1
-        segments = self.block.segments
-        doubts = np.array(
-            [1 + 1e-9 - self.block.paths(s).probabilities.max(initial=0) for s in segments]
-        )
+        segments = self._block.segments
+        doubts = [1 + 1e-9 - self._block.paths(s).probabilities.max(initial=0) for s in segments]
         for segment, doubt in zip(segments, doubts, strict=True):
-            if doubt >= doubts.max() * _SUSPECT**self._failures:
+            if doubt >= max(doubts) / 5**self._failures:
                 self._repair(segment, needs)
-        if self._failures > 3:
+        if self._failures > _PATIENCE:
             needs[:, Kind.EMBEDDING] = self._steps
             needs[:, Kind.CHAIN] += _REPAIR
         needs[0, Kind.CHECK] = 2 * self._failures
-
-    def _repair(self, segment: range, needs: Floats) -> None:
-        """Share out more bits by the chance that each link is where the segment went wrong."""
-        paths, own = self.block.paths(segment), slice(segment.start, segment.stop)
-        runners_up = paths.probabilities[1:].sum()
-        total = paths.unlisted.sum() + paths.pruned.sum() + runners_up
-        blame, pruned = (paths.unlisted + paths.pruned / 2) / total, paths.pruned / total
-        doubt = _entropy(paths.probabilities)
-        chain = np.append(_REPAIR * pruned[1:], runners_up / total * doubt + _REND)
-        needs[own, Kind.EMBEDDING] = np.where(
-            blame >= max(_BLAME * blame.max(), 0.03), self._steps[own] * _RSTEP, 0
-        )
-        needs[own, Kind.CHAIN] = np.where(chain >= 1, chain, 0)
-
-
-_SUSPECT = 0.2
-_EXP = 1.0
-_REND = 3.0
-_RSTEP = 1.5
 
 
 def _entropy(probabilities: Floats) -> float:

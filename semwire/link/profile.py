@@ -16,8 +16,9 @@ from semwire.knowledge.model_file import pack, unpack
 LEARNED_COLUMNS = 32
 
 _UNMEASURED_BITS = 8.0  # What a role is taken to need, where the profile does not say.
-_TILT = 0.6
-_SPARE_BITS = 0.5  # Added to each role's surprisal, so that a surprise there still gets through.
+_SPARE_BITS = 0.25  # Added to each role's surprisal, so that a surprise there still gets through.
+_TILT = 0.5  # The last role's weight against the first's: a search hears later slots as noise.
+_LEAST_WEIGHT = 1 / 6  # Of the mean role's.
 
 
 class LearnedRows(NamedTuple):
@@ -50,12 +51,10 @@ class Profile:
 
     def shares(self, relation: Relation) -> Floats:
         """The powers a_p² of the relation's term and then of each role's. They sum to 1."""
-        bits = np.add(
-            self.surprisal.get(relation, [_UNMEASURED_BITS] * relation.arity), _SPARE_BITS
-        )
-        bits = bits * _TILT ** np.linspace(0, 1, len(bits))
-        bits = np.maximum(bits, bits.mean() / 6)
-        return np.append(self.relation_share, (1 - self.relation_share) * bits / bits.sum())
+        bits = np.asarray(self.surprisal.get(relation, [_UNMEASURED_BITS] * relation.arity))
+        weights = (bits + _SPARE_BITS) * _TILT ** np.linspace(0, 1, relation.arity)
+        weights = np.maximum(weights, _LEAST_WEIGHT * weights.mean())
+        return np.append(self.relation_share, (1 - self.relation_share) * weights / weights.sum())
 
     def to_bytes(self) -> bytes:
         arrays: dict[str, Floats] = {}
