@@ -1,5 +1,6 @@
 """One small fitted home, and one running stack on a copy of it, for all tests to share."""
 
+import os
 import shutil
 from contextlib import ExitStack
 
@@ -70,3 +71,15 @@ def rest(stack):
             for name in stack.processes
         }
         yield clients.__getitem__
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a program. Without it a test is skipped, except in CI, where it fails."""
+
+    def find(name):
+        if not (path := shutil.which(name)):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        return path
+
+    return find

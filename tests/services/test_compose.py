@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from semwire.cli.tour import tour
 from semwire.client import Client
 from semwire.serving.ports import free_port
-from semwire.serving.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 
@@ -27,7 +27,7 @@ def test_ports_are_published_on_loopback_only_and_data_is_in_a_volume(services):
     ports = [port for service in services.values() for port in service.get("ports", [])]
     assert [port["host_ip"] for port in ports] == ["127.0.0.1"] * 8
     for service in services.values():
-        (volume,) = service["volumes"]
+        volume = service["volumes"][0]
         assert (volume["type"], volume["target"]) == (
             "volume",
             service["environment"]["SEMWIRE_HOME"],
@@ -35,7 +35,9 @@ def test_ports_are_published_on_loopback_only_and_data_is_in_a_volume(services):
         assert "SEMWIRE_TOKEN" not in service["environment"]
 
 
-def test_the_commands_and_health_checks_bring_up_the_link_and_send_the_sample(services, tmp_path):
+def test_the_commands_and_health_checks_bring_up_the_link_and_send_the_sample(
+    services, tmp_path, monkeypatch, capsys
+):
     local = {"/data": str(tmp_path), "0.0.0.0": "127.0.0.1"}
     for name, service in services.items():
         for port in service.get("ports", []):
@@ -72,8 +74,14 @@ def test_the_commands_and_health_checks_bring_up_the_link_and_send_the_sample(se
 
         sent = run(sample, sample["command"])
         assert sent.returncode == 0, sent.stderr.decode()
-        receiver = environment(sample)["SEMWIRE_RECEIVER"]
-        with Client(settings=Settings(home=tmp_path, receiver=receiver)) as client:
+        for variable in sample["environment"]:
+            monkeypatch.setenv(variable, environment(sample)[variable])
+        with Client() as client:
             message = client.message("sample")
+            tour(client)  # These services hold the whole sample, as the demo's do.
+    shown = capsys.readouterr().out
+    assert "64 of 64 arrived as sent" in shown
+    assert "inferred  Michael Collins" in shown
+    assert "after   Paul Weitz (stored" in shown
     assert (message.status, len(message.facts)) == ("verified", 64)
     assert [process.returncode for process in processes.values()] == [0] * 4

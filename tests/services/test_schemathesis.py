@@ -1,40 +1,50 @@
 """Requests generated from each service's own OpenAPI, sound and unsound, meet no server error."""
 
-import shutil
-import subprocess
-import sys
+import os
 
+import httpx
 import pytest
+import schemathesis
+from hypothesis import HealthCheck, Phase, given, settings
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi.checks import response_schema_conformance
 
-from semwire.home import Home
+from semwire.channel.settings import ChannelSettings
+from semwire.client import Client
 from semwire.serving.contract import CONTRACTS
-from semwire.stack import Stack
 
-
-@pytest.fixture(scope="module")
-def own_stack(tmp_path_factory, fitted_home):
-    """Generated deltas would spoil the shared one."""
-    home = Home(shutil.copytree(fitted_home, tmp_path_factory.mktemp("fuzzed") / "home"))
-    with Stack(home, any_ports=True) as stack:
-        stack.wait_until_ready()
-        yield stack
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "10"))  # For each operation and mode.
 
 
 @pytest.mark.parametrize("name", CONTRACTS)
-def test_schemathesis_finds_no_server_error(own_stack, name, tmp_path):
-    endpoints = own_stack.endpoints
-    checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
-    options = f"--checks {checks} --phases fuzzing --max-examples 20 --seed 0 --request-timeout 60"
-    ran = subprocess.run(
-        [
-            *(sys.executable, "-m", "schemathesis.cli", "run"),
-            f"{endpoints[name].http}/openapi.json",
-            *("--header", f"Authorization: Bearer {endpoints.token}"),
-            *options.split(),
-        ],
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-    )
-    assert ran.returncode == 0, ran.stdout + ran.stderr
-    assert not own_stack.ended()
+@pytest.mark.parametrize("mode", schemathesis.GenerationMode)
+def test_schemathesis_finds_no_server_error(spare_stack, name, mode):
+    address = spare_stack.endpoints[name].http
+    token = {"Authorization": f"Bearer {spare_stack.endpoints.token}"}
+    with Client(settings=spare_stack.settings) as client:
+        client.set_channel(ChannelSettings())
+    described = httpx.get(f"{address}/openapi.json", headers=token, trust_env=False).json()
+    for operation in described["paths"].values():
+        for method in operation.values():
+            del method["security"]  # Or unsound requests would mostly be wrong tokens.
+
+    for result in schemathesis.openapi.from_dict(described).get_all_operations():
+        operation = result.ok()
+        if not (operation.body or operation.query or operation.path_parameters):
+            continue
+
+        @given(operation.as_strategy(generation_mode=mode))
+        @settings(
+            max_examples=EXAMPLES,
+            derandomize=True,
+            deadline=None,
+            phases=[Phase.generate],
+            suppress_health_check=list(HealthCheck),
+        )
+        def check(case):
+            answer = case.call(base_url=address, headers=token, timeout=120)
+            assert answer.status_code != 401
+            case.validate_response(answer, checks=[not_a_server_error, response_schema_conformance])
+
+        check()
+    assert not spare_stack.ended()

@@ -148,6 +148,19 @@ async def test_a_large_body_is_refused_whether_or_not_it_states_its_length():
 
 
 @pytest.mark.anyio
+async def test_a_caller_who_stalls_in_mid_body_loses_its_place(monkeypatch):
+    monkeypatch.setattr("semwire.serving.service.SILENCE_SECONDS", 0.1)
+    echo = Echo(max_in_flight=1)
+    async with serving(echo.service):
+        reader, writer = await asyncio.open_connection("127.0.0.1", echo.settings.http_port)
+        head = ["PUT /echo HTTP/1.1", "Authorization: Bearer right", "Content-Length: 2", "", "{"]
+        writer.write("\r\n".join(head).encode())
+        assert b" 503 " in await reader.readline()
+        assert await echo.by_grpc() == ChannelSettings()
+        writer.close()
+
+
+@pytest.mark.anyio
 async def test_an_unforeseen_error_is_logged_and_kept_from_the_caller(caplog):
     echo = Echo()
     echo.failure = KeyError("private")

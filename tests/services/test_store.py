@@ -1,5 +1,8 @@
+import asyncio
+
 import pytest
 
+from receiver.inbox import Inbox
 from receiver.store import MessageStore
 from semwire.api.messages import ArrivedFact, FactQuery, Message
 from semwire.errors import ConflictError, NotFoundError
@@ -73,3 +76,14 @@ def test_messages_expire_only_once_they_are_old(store):
     assert listed(store) == listed(store, entity="a") == []
     with pytest.raises(NotFoundError):
         store.get("m")
+
+
+def test_an_open_inbox_expires_messages_by_itself(tmp_path):
+    async def wait_for_expiry():
+        inbox = Inbox(Home(tmp_path), retention_seconds=0.05)
+        async with inbox.opened(), asyncio.timeout(30):
+            assert await inbox.put(message("m", "a"))
+            while (await inbox.list_facts(FactQuery())).facts:
+                await asyncio.sleep(0.02)
+
+    asyncio.run(wait_for_expiry())
