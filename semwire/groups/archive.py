@@ -57,7 +57,7 @@ class Archive:
         """Each relation's arity, and how many facts it has."""
         table = self._knowledge.table
         arities = np.array([relation.arity for relation in self._knowledge.relations], np.int64)
-        return arities, np.bincount(table.relations, table.counts > 0, len(arities))
+        return arities, np.bincount(table.relations, table.counts > 0, len(arities)).astype(float)
 
     def _facts(self) -> Stored:
         table = self._knowledge.table

@@ -49,7 +49,8 @@ def run_chain(
     sampler = Sampler(posterior, greedy(posterior), rng)
     temperatures = [1.0] * sweeps + np.maximum(np.linspace(1, -0.15, cooling), FROZEN).tolist()
     probabilities = np.append(sampler.chances(), sampler.pair_chances())
-    log_posteriors, hyperedges, acceptances = [], [], np.zeros(0)
+    log_posteriors, hyperedges = [], []
+    acceptances: Floats = np.zeros(0)
     for sweep, temperature in enumerate(temperatures):
         if time.monotonic() > deadline:
             break

@@ -60,7 +60,7 @@ class Graph:
     def closeness(self) -> Floats:
         """The Jaccard similarity of the closed neighbourhoods of each pair's ends."""
         either = np.add(*self.degrees[self.ends].T) - self.shared
-        return ((self.shared + 2) / either).astype(np.float32)
+        return np.asarray((self.shared + 2) / either, np.float32)
 
     @cached_property
     def tags(self) -> Ints:
@@ -96,7 +96,7 @@ def find_pair(starts: Ints, nodes: Ints, pairs: Ints, one: int, other: int) -> i
         half = span >> 1
         at += half * (nodes[at + half] <= other)
         span -= half
-    return pairs[at] if span and nodes[at] == other else ABSENT  # type: ignore[no-any-return]
+    return pairs[at] if span and nodes[at] == other else ABSENT
 
 
 @kernel

@@ -67,7 +67,8 @@ class Network(NamedTuple):
 
 
 def logistic(log_odds: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
+    probabilities: Floats = 0.5 + 0.5 * np.tanh(0.5 * log_odds)
+    return probabilities
 
 
 def _activations(layers: tuple[Floats, ...], features: Floats) -> list[Floats]:

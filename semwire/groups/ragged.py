@@ -71,11 +71,11 @@ class Ragged(NamedTuple):
         order = np.argsort(self.items, kind="stable")
         return Ragged.sized(np.bincount(self.items, minlength=columns), self.owners[order])
 
-    def spread(self, values: Floats | Ints, columns: int) -> Floats:
+    def spread(self, values: Floats | Ints | Bools, columns: int) -> Floats:
         """For each item value below `columns`, the sum of `values` over the rows that hold it."""
         return np.bincount(self.items, values.repeat(self.sizes), columns).astype(np.float32)
 
-    def summarize(self, table: Floats) -> Floats:
+    def summarize(self, table: Floats | Ints) -> Floats:
         """The least, mean and greatest of the rows of `table` that each row's items name.
 
         A (values, columns) table gives a (rows, 3, columns) array, with zeros for an empty row.

@@ -61,7 +61,7 @@ class Claims:
 
 
 def _claims(beliefs: Floats) -> Floats:
-    return -np.log1p(-0.99 * beliefs, dtype=np.float32)
+    return np.asarray(-np.log1p(-0.99 * beliefs), np.float32)
 
 
 @kernel

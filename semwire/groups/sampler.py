@@ -66,7 +66,8 @@ class Sampler:
     def pair_chances(self) -> Floats:
         """The probability that each pair is itself a group, given the larger groups as they are."""
         chances = self._posterior.pair_chances
-        return chances[np.arange(len(chances)), np.minimum(self.covers, chances.shape[1] - 1)]
+        covers = np.minimum(self.covers, chances.shape[1] - 1)
+        return np.take(chances, covers + np.arange(0, chances.size, chances.shape[1]))
 
 
 @kernel

@@ -17,6 +17,7 @@ from semwire.groups.traits import TRAITS, Traits
 HOPELESS = -6.0
 """A candidate with lower log-odds than this is dropped."""
 UNJUDGED, TAKEN = -5.0, 3.0
+"""The log-odds of a newcomer, and of a group that the greedy cover takes."""
 MEMBERS_A_BATCH = 30_000
 CLIQUES_PROBED = 1000
 USUAL_MISSING_RATE = 0.05

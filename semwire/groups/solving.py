@@ -15,8 +15,8 @@ from semwire.groups.pool import Pool, Scope
 from semwire.groups.posterior import Observations, Parameters, Posterior
 from semwire.groups.search import HOPELESS, USUAL_MISSING_RATE, Search
 
-UNOFFERED = 0.7
-"""ε under the learned prior, where it also stands for real groups that the search has dropped."""
+LEARNED_FALSE_RATE = 0.7
+"""ε under the learned prior. The networks have seen the graph, so the likelihood only nudges."""
 VARIATIONS = 2
 
 
@@ -43,14 +43,14 @@ def search_with(
 
 def solve_learned(search: Search, observations: Observations, effort: Effort) -> tuple[Run, Bools]:
     """Sample, and choose the groups that the samples agree on."""
-    pool = search.pool
-    if observations.counts.any():
+    pool, pair_log_odds = search.pool, search.pair_log_odds
+    if observations.counts.any():  # The networks know nothing of counts, which may overrule them.
         parameters = Parameters(missing_rate=pool.scope.missing_rate)
+        pair_log_odds = np.maximum(pair_log_odds, HOPELESS)
     else:
-        parameters = Parameters(false_rate=UNOFFERED)
+        parameters = Parameters(false_rate=LEARNED_FALSE_RATE)
     # The networks have already allowed for absent pairs, so the likelihood must not charge again.
     log_odds = search.log_odds - pool.candidates.missing * np.log(parameters.miss)
-    pair_log_odds = np.maximum(search.pair_log_odds, HOPELESS if observations.counts.any() else -30)
     posterior = Posterior.of(pool.candidates, log_odds, pair_log_odds, observations, parameters)
     moves = all_moves(pool.graph, pool.candidates, log_odds)
     run = run_chain(posterior, moves, effort.rng, effort.deadline, effort.sweeps)
