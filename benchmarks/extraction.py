@@ -91,10 +91,8 @@ def main():
     parser.add_argument("--show-errors", action="store_true")
     args = parser.parse_args()
 
-    with Home(args.home).log(create=False) as log_:
-        knowledge, model = log_.load(), log_.model("prior")
-    if not args.facts:
-        knowledge.aliases |= samples.flights().aliases
+    with Home(args.home).log(create=False) as stored:
+        knowledge, model = stored.load(), stored.model("prior")
     finder, prior = NameFinder(knowledge), Prior(knowledge, model)
     baseline = CommonestRoles(knowledge)
     write = in_random_order if args.facts else about_flights

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from semwire.cli import commands
-from semwire.cli.display import printable
+from semwire.cli.display import note
 from semwire.errors import (
     InvalidInputError,
     NotFoundError,
@@ -55,9 +55,8 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except SemwireError as error:
-            failure = click.ClickException(printable(str(error)))
-            failure.exit_code = EXIT_CODES.get(type(error), 1)
-            raise failure from error
+            note(f"Error: {error}")
+            ctx.exit(EXIT_CODES.get(type(error), 1))
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -120,8 +120,8 @@ def _placements(prior: Prior, drafts: list[_Draft], said: Said) -> list[_Draft]:
 def _chances(prior: Prior, moves: list[tuple[_Draft, int]], entity: int) -> list[float]:
     """How likely an entity is at each of these positions of these drafts.
 
-    The prior was trained on facts in their right order, and overrates an entity in a role that
-    it never held. So it has half the say, beside the entity's record in that role.
+    A briefly trained prior overrates an entity in a role that it never held. So the prior has
+    half the say, beside the entity's record in that role.
     """
     chances = np.array([_record(prior, entity, draft.relation, at) for draft, at in moves])
     begun = [index for index, (draft, _) in enumerate(moves) if draft.placed]

@@ -34,7 +34,8 @@ def read_facts(
     is_json = records.holds_records(source)
     if relation is not None:
         source.replace("\N{NO-BREAK SPACE}", " ", "read a no-break space as a space")
-        contents = (records if is_json else tables).table_in(source, relation, columns)
+        table_in = records.table_in if is_json else tables.table_in
+        contents = table_in(source, relation, columns)
     elif is_json:
         contents = records.facts_in(source)
     else:

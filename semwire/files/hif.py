@@ -50,7 +50,7 @@ def facts_in(source: Source, relation: str | None) -> FactFile:
         except InvalidInputError as error:
             raise source.error(f"edge {label!r}: {error}") from error
         facts.append(fact)
-        named = edge.attributes.get("roles")
+        named = edge.attributes.get("roles", ())
         if _are_names(named) and all(named) and len(named) == len(entities):
             roles[fact.signature] = tuple(named)
     used = {name for edge in edges.values() for name in edge.members}
@@ -112,20 +112,20 @@ def _hypergraph(source: Source) -> tuple[dict[str | int, Edge], list[str], list[
     from semwire.files.hif_schema import validated  # pydantic is slow to import.
 
     document = validated(source)
-    names = _node_names([item.node for item in [*document.nodes, *document.incidences]], source)
+    nodes = [item.node for item in document.nodes]
+    names = _node_names(nodes + [item.node for item in document.incidences], source)
     attributes: dict[str | int, dict[str, Any]] = {}
     for listed in document.edges:
         attributes.setdefault(listed.edge, {}).update(listed.attrs)
-    members: dict[str | int, list[str]] = {
-        item.edge: [] for item in [*document.edges, *document.incidences]
-    }
+    labels = [*attributes, *(item.edge for item in document.incidences)]
+    members: dict[str | int, list[str]] = {label: [] for label in labels}
     for incidence in sorted(document.incidences, key=lambda item: item.direction == "head"):
         members[incidence.edge].append(names[incidence.node])
 
     edges = {
-        label: Edge(tuple(dict.fromkeys(nodes)), attributes.get(label, {}))
-        for label, nodes in members.items()
-        if nodes or "entities" in attributes.get(label, {})
+        label: Edge(tuple(dict.fromkeys(held)), attributes.get(label, {}))
+        for label, held in members.items()
+        if held or "entities" in attributes.get(label, {})
     }
     empty = len(members) - len(edges)
     notes = [f"{source.label}: skipped {counted(empty, 'edge')} with no node."] if empty else []

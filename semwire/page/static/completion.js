@@ -13,7 +13,13 @@ function candidateView(query, candidate, roles, isFirst) {
   });
   const reasons = candidate.support.length
     ? candidate.support.slice(0, 3).map((fact) => element("li", "", factView(fact, marked)))
-    : [element("li", "hint", "No stored fact ties it to the query: the learned model suggests it.")];
+    : [
+        element(
+          "li",
+          "hint",
+          "No stored fact ties it to the query: the learned model suggests it.",
+        ),
+      ];
   const inGap = (_, at) => ({ kind: query.entities[at] === null ? "inferred" : "" });
   const details = element(
     "details",
@@ -23,7 +29,12 @@ function candidateView(query, candidate, roles, isFirst) {
       "",
       factView({ ...candidate, roles }, inGap),
       candidate.known && element("span", "badge", "stored"),
-      element("span", "number", bar(candidate.probability), element("span", "figure", percent(candidate.probability))),
+      element(
+        "span",
+        "number",
+        bar(candidate.probability),
+        element("span", "figure", percent(candidate.probability)),
+      ),
     ),
     element("ul", "", ...reasons),
   );
@@ -33,7 +44,12 @@ function candidateView(query, candidate, roles, isFirst) {
 
 function strangerView(name, suggestions) {
   const close = suggestions.find((suggestion) => suggestion.name === name)?.did_you_mean[0];
-  return element("p", "hint", `“${name}” is unknown, so it gave no evidence.`, close && ` Did you mean “${close}”?`);
+  return element(
+    "p",
+    "hint",
+    `“${name}” is unknown, so it gave no evidence.`,
+    close && ` Did you mean “${close}”?`,
+  );
 }
 
 export async function startCompletion() {
@@ -41,7 +57,11 @@ export async function startCompletion() {
     byId("candidates").replaceChildren();
     const query = parseFact(byId("query").value);
     if (!query) throw new Error("Write a fact with a gap, such as relation(name, ?).");
-    const { results } = await call("complete", { queries: [query], top_k: CANDIDATES, explain: true });
+    const { results } = await call("complete", {
+      queries: [query],
+      top_k: CANDIDATES,
+      explain: true,
+    });
     const { candidates, roles, unknown_entities, suggestions } = results[0];
     byId("candidates").replaceChildren(
       ...unknown_entities.map((name) => strangerView(name, suggestions)),

@@ -27,7 +27,12 @@ export function bar(share, className = "") {
 export function factView({ relation, entities, roles = [] }, slot = () => ({})) {
   const slots = entities.map((name, at) => {
     const { kind = name === null ? "gap" : "", remark } = slot(name, at);
-    const node = element("bdi", `slot ${kind}`, name ?? "?", remark && element("small", "", remark));
+    const node = element(
+      "bdi",
+      `slot ${kind}`,
+      name ?? "?",
+      remark && element("small", "", remark),
+    );
     node.title = roles[at] ?? "";
     return node;
   });

@@ -26,7 +26,11 @@ function drawPairs(pairs) {
   });
   const nodes = [...places].flatMap(([name, { x, y }]) => [
     shape("circle", { cx: x, cy: y, r: 3.5 }, shape("title", {}, name)),
-    shape("text", { x, y: y - 8 }, name.length > LONGEST_LABEL ? `${name.slice(0, LONGEST_LABEL)}…` : name),
+    shape(
+      "text",
+      { x, y: y - 8 },
+      name.length > LONGEST_LABEL ? `${name.slice(0, LONGEST_LABEL)}…` : name,
+    ),
   ]);
   byId("drawing").replaceChildren(...lines, ...nodes);
   return places;
@@ -34,10 +38,15 @@ function drawPairs(pairs) {
 
 function drawGroups(groups, places) {
   const outlines = groups.map(({ entities, relation, probability }, number) => {
-    const corners = hull(entities.filter((name) => places.has(name)).map((name) => places.get(name)));
+    const corners = hull(
+      entities.filter((name) => places.has(name)).map((name) => places.get(name)),
+    );
     const outline = shape(
       "polygon",
-      { class: `colour-${number % COLOURS}`, points: corners.map(({ x, y }) => `${x},${y}`).join(" ") },
+      {
+        class: `colour-${number % COLOURS}`,
+        points: corners.map(({ x, y }) => `${x},${y}`).join(" "),
+      },
       shape("title", {}, `${relation ?? "group"}(${entities.join(", ")}): ${percent(probability)}`),
     );
     outline.style.animationDelay = `${0.3 + 0.25 * number}s`;

@@ -9,7 +9,8 @@ export function layOut(names, pairs, width, height, margin) {
     hops[a][b] = hops[b][a] = 1;
   }
   for (const via of names.keys()) {
-    for (const row of hops) row.forEach((far, to) => (row[to] = Math.min(far, row[via] + hops[via][to])));
+    for (const row of hops)
+      row.forEach((far, to) => (row[to] = Math.min(far, row[via] + hops[via][to])));
   }
   const apart = Math.max(...hops.flat().filter(Number.isFinite)) + 0.5;
   const points = names.map((_, at) => {
@@ -32,7 +33,9 @@ export function layOut(names, pairs, width, height, margin) {
   const stretched = (axis, size) => {
     const values = points.map((point) => point[axis]);
     const [low, span] = [Math.min(...values), Math.max(...values) - Math.min(...values)];
-    return values.map((value) => margin + (size - 2 * margin) * (span ? (value - low) / span : 0.5));
+    return values.map(
+      (value) => margin + (size - 2 * margin) * (span ? (value - low) / span : 0.5),
+    );
   };
   const [xs, ys] = [stretched("x", width), stretched("y", height)];
   return new Map(names.map((name, at) => [name, { x: xs[at], y: ys[at] }]));

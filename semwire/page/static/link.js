@@ -11,10 +11,13 @@ let nextMessage = null; // Set by the user. Without it, the last facts cross the
 
 async function typedFacts() {
   const facts = [];
-  for (const line of byId("facts").value.split("\n").filter((text) => text.trim())) {
+  for (const line of byId("facts")
+    .value.split("\n")
+    .filter((text) => text.trim())) {
     const typed = parseFact(line);
     const found = typed ? [typed] : (await call("extract", { text: line })).facts;
-    if (!found.length) throw new Error(`This is no fact, and names fewer than two known things: ${line}`);
+    if (!found.length)
+      throw new Error(`This is no fact, and names fewer than two known things: ${line}`);
     facts.push(...found.map(({ relation, entities }) => ({ relation, entities })));
   }
   if (!facts.length) throw new Error("Type a fact first.");
@@ -26,10 +29,8 @@ function arrivalRow(fact, arrived) {
     if (arrived.inferred.includes(at)) {
       return { kind: "inferred", remark: `guess ${percent(arrived.probability)}` };
     }
-    if (arrived.unknown.includes(at)) return { kind: "wrong", remark: "new name" };
-    return name === fact.entities[at]?.normalize() || name === fact.entities[at]
-      ? {}
-      : { kind: "wrong", remark: "wrong" };
+    if (arrived.unknown.includes(at)) return { kind: "gap", remark: "new name" };
+    return name === (fact.entities[at]?.normalize() ?? null) ? {} : { kind: "wrong" };
   };
   const received = factView(arrived, slot);
   received.firstChild.classList.toggle("wrong", arrived.relation !== fact.relation.normalize());
@@ -59,9 +60,17 @@ function showCost(sent, limit, count) {
       ? "Packed bits cannot carry a new name."
       : "Add noise to compare with the limit for packed bits.";
   byId("cost").replaceChildren(
-    line("Semwire", sent.channel_uses, "ours"),
+    line(
+      sent.status === "verified" ? "Semwire" : "Semwire, unverified",
+      sent.channel_uses,
+      sent.status,
+    ),
     limit.channel_uses ? line("Packed-bits limit", limit.channel_uses, "limit") : "",
-    element("p", "hint", `${counted(sent.channel_uses, "use")} in ${counted(sent.rounds, "round")}. ${remark}`),
+    element(
+      "p",
+      "hint",
+      `${counted(sent.channel_uses, "use")} in ${counted(sent.rounds, "round")}. ${remark}`,
+    ),
   );
 }
 
@@ -74,12 +83,18 @@ const run = task("link", async () => {
   const facts = fresh ? await typedFacts() : lastFacts;
   const symbols_per_fact = Number(byId("budget").value) || null;
   const channel = await call("channel");
-  const { sent, message } = await transmit({ facts, symbols_per_fact, learn: fresh?.learn ?? false });
+  const { sent, message } = await transmit({
+    facts,
+    symbols_per_fact,
+    learn: fresh?.learn ?? false,
+  });
   lastFacts = facts;
   showCost(sent, await call("limit", { facts, channel }), facts.length);
   byId("status").className = `badge ${message.status}`;
   byId("status").textContent = message.status;
-  byId("arrivals").tBodies[0].replaceChildren(...facts.map((fact, at) => arrivalRow(fact, message.facts[at])));
+  byId("arrivals").tBodies[0].replaceChildren(
+    ...facts.map((fact, at) => arrivalRow(fact, message.facts[at])),
+  );
   byId("arrivals").hidden = false;
 });
 

@@ -14,7 +14,7 @@ export function parseFact(line) {
   if (!relation) return null;
   const slots = new RegExp(SLOT, "y");
   const entities = [];
-  for (let separator = ","; separator; ) {
+  for (let separator = ","; separator;) {
     const [, word, next] = slots.exec(inside);
     entities.push(word === "?" || word === "" ? null : unquoted(word));
     separator = next;
@@ -23,7 +23,9 @@ export function parseFact(line) {
 }
 
 export function writeFact({ relation, entities }) {
-  const names = entities.map((name) => (name === null ? "?" : quoted(name, /[,"\n\r]|^\?$|^\s|\s$/)));
+  const names = entities.map((name) =>
+    name === null ? "?" : quoted(name, /[,"\n\r]|^\?$|^\s|\s$/),
+  );
   return `${quoted(relation, /[\s("]/)}(${names.join(", ")})`;
 }
 
