@@ -45,8 +45,8 @@ class GapSearch:
                     chance = draft.probability * float(row[entity])
                     stored.append(_filled(draft, gap, entity, chance, facts))
                 row[entities] = 0
-            best = rank(row[None], self.width, floor=0.1 / len(row))  # Most names are under this.
-            if len(best.columns) < self.width:
+            best = rank(row[None], self.width, floor=0.01 * row.max() / self.width)
+            if len(best.columns) < self.width:  # The floor is only a short cut.
                 best = rank(row[None], self.width)
             rows.append((best.values.astype(np.float64) * draft.probability, best.columns))
         parents = np.repeat(np.arange(len(rows)), [len(entities) for _, entities in rows])

@@ -6,6 +6,8 @@ import numpy as np
 
 from semwire.arrays import Floats, Ints, kernel
 
+_BLOCK = 64  # A run of this many entries is skipped whole if none is above the floor.
+
 
 class Ranking(NamedTuple):
     """Row r ranks `columns[starts[r]:starts[r + 1]]`, largest first, lowest column on a tie."""
@@ -48,7 +50,11 @@ def rank(matrix: Floats, limit: int, floor: float = 0) -> Ranking:
 def _pack(bits: Ints, floor: np.int32, keys: Ints, lengths: Ints) -> None:
     for row in range(len(bits)):
         length, values, packed = np.uint64(0), bits[row], keys[row]
-        for column in range(len(values)):
-            packed[length] = -np.int64(values[column]) << 32 | column
-            length += np.uint64(values[column] > floor)
+        for start in range(0, len(values), _BLOCK):
+            block, highest = values[start : start + _BLOCK], floor
+            for at in range(len(block)):
+                highest = max(highest, block[at])
+            for at in range(len(block) if highest > floor else 0):
+                packed[length] = -np.int64(block[at]) << 32 | start + at
+                length += np.uint64(block[at] > floor)
         lengths[row] = length

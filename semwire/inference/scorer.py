@@ -16,6 +16,8 @@ from semwire.arrays import Floats, Ints, kernel
 from semwire.inference.network import Tensor, Weights, relu, shift, sum_by, take
 from semwire.inference.prediction import UNKNOWN, Queries
 
+_LARGEST = np.float32(1e28)  # A cap on exp(score) that is cheaper than subtracting the maximum.
+
 
 class Bindings(NamedTuple):
     """The known entities of some queries, flat, with the rows of their role vectors."""
@@ -53,13 +55,13 @@ class Scorer:
         order = np.argsort(numbers)[np.count_nonzero(numbers == UNKNOWN) :]
         self._weights, self._first_pairs = weights, first_pairs
         self._numbers = numbers[order].astype(np.int32)
-        self._embeddings = weights["embeddings"][order]
-        self._biases = weights["biases"][order]
+        # A candidate's bias is one more coordinate, so that one matrix product scores it.
+        self._candidates = np.column_stack([weights["embeddings"], weights["biases"]])[order]
         self._rows = np.full(self._numbers.max(initial=0) + 2, UNKNOWN, np.int32)
         self._rows[self._numbers] = np.arange(len(order))
 
     def score(self, queries: Queries, trained_as: Ints, arities: Ints, scores: Floats) -> None:
-        """Write exp(score), up to a factor, into the zeroed (queries, entities) `scores`.
+        """Write exp(score) into the zeroed (queries, entities) `scores`.
 
         `trained_as` has each query's relation as numbered in training, or UNKNOWN. Relations and
         entities that came after training get no score.
@@ -70,10 +72,10 @@ class Scorer:
         slots = self._rows[queries.slots[asked].clip(max=len(self._rows) - 1)]
         renumbered = Queries(trained_as[asked], slots, queries.positions[asked])
         known, bindings = bind(renumbered, arities[asked], self._first_pairs[trained_as[asked]])
-        logits = ask(self._weights, self._embeddings[known], bindings) @ self._embeddings.T
-        logits += self._biases
-        logits -= logits.max(axis=1, keepdims=True) - 30  # Far from both ends of float32.
-        _scatter(np.exp(logits, out=logits), asked, self._numbers, scores)
+        questions = ask(self._weights, self._candidates[known, :-1], bindings)
+        logits = np.column_stack([questions, np.ones(len(asked), np.float32)]) @ self._candidates.T
+        with np.errstate(over="ignore"):
+            _scatter(np.exp(logits, out=logits), asked, self._numbers, scores)
 
 
 @kernel
@@ -81,4 +83,4 @@ def _scatter(values: Floats, rows: Ints, columns: Ints, matrix: Floats) -> None:
     for at in range(len(rows)):
         source, target = values[at], matrix[rows[at]]
         for column in range(len(columns)):
-            target[np.uint32(columns[column])] = source[column]
+            target[np.uint32(columns[column])] = min(source[column], _LARGEST)

@@ -1,6 +1,7 @@
 """The task that the scorer is trained and judged on: to pick the answer out of many entities."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -23,6 +24,17 @@ RIVALS = 1024
 """Each batch's answers compete with each other, and with this many entities drawn at random."""
 CHECKED_QUERIES = 2048
 
+Embed = Callable[[Tensor], Tensor]
+"""Gives the embeddings of some entities. It is called once a batch."""
+
+
+class _Offer(NamedTuple):
+    entities: Tensor  # (offered,)
+    logits: Tensor  # (queries, offered)
+    answers: Tensor  # (queries,) places in `entities`
+    questions: Tensor  # (queries, d)
+    answer_embeddings: Tensor  # (queries, d)
+
 
 class Contest:
     """Numbers the embedded entities from 0. Its cases are in those numbers."""
@@ -40,9 +52,9 @@ class Contest:
         self.arities = np.array([relation.arity for relation in index.source.relations])
         self.first_pairs = first_rows(index.source.relations.names, power=2)
 
-        held_out = held_out[self.numbers[held_out.answers] != UNKNOWN]
+        held_out = held_out[self.numbers[held_out.answers] != UNKNOWN][:CHECKED_QUERIES]
         self.held_out = self.renumbered(held_out)
-        self._stored = self._stored_answers(index, held_out.queries)
+        self._stored = self._other_stored_answers(index, held_out).to(device)
         chances = -np.expm1(-BATCH * self.frequencies - RIVALS / count)
         self._log_chances = torch.tensor(np.log(chances), device=device)
         kept = torch.rand(BATCH * (int(self.arities.max()) + 4), recipe.dimension) > recipe.dropout
@@ -56,53 +68,56 @@ class Contest:
         answers = self.numbers[cases.answers]
         return Cases(queries, answers, cases.facts)[answers != UNKNOWN]
 
-    def loss(
-        self, weights: Weights, embed: Callable[[Tensor], Tensor], cases: Cases, *, noisy: bool
-    ) -> Tensor:
-        """The sampled softmax, with each logit lowered by its entity's log chance to be drawn.
+    def training_loss(self, weights: Weights, embed: Embed, cases: Cases) -> Tensor:
+        """The sampled softmax under dropout, with a penalty on lengths."""
+        offer = self._offer(weights, embed, cases, self._dropped)
+        lengths = offer.questions.square().sum() + offer.answer_embeddings.square().sum()
+        penalty: Tensor = self.recipe.penalty * lengths / len(offer.answers)
+        return functional.cross_entropy(offer.logits, offer.answers) + penalty
 
-        `embed` is called once, for all the entities needed. `noisy` adds dropout and the penalty.
-        """
+    def held_out_loss(self, weights: Weights, embed: Embed) -> Tensor:
+        """The sampled softmax on a random batch of held-out cases, stored answers set aside."""
+        batch = self.rng.integers(len(self.held_out.answers), size=BATCH)
+        offer = self._offer(weights, embed, self.held_out[batch], lambda values: values)
+        stored = self._stored[self._tensor(batch)[:, None], offer.entities]
+        return functional.cross_entropy(offer.logits.masked_fill(stored, -torch.inf), offer.answers)
+
+    @torch.no_grad()
+    def reciprocal_rank(self, weights: Weights) -> float:
+        """The mean reciprocal rank of held-out answers, with stored answers set aside."""
+        known, bindings = self._bind(self.held_out.queries)
+        table, answers = weights["embeddings"], self._tensor(self.held_out.answers)[:, None]
+        with self._precision:
+            questions = ask(weights, table[self._tensor(known)], bindings)
+            logits = torch.addmm(weights["biases"], questions, table.T)
+        ahead = (logits >= logits.gather(1, answers)) & ~self._stored
+        return float(np.mean(1 / np.maximum(np.count_nonzero(ahead.cpu().numpy(), axis=1), 1)))
+
+    def _offer(
+        self, weights: Weights, embed: Embed, cases: Cases, dropped: Callable[[Tensor], Tensor]
+    ) -> _Offer:
+        """Score a sample of entities. Each logit is lowered by its log chance to be drawn."""
         known, bindings = self._bind(cases.queries)
         drawn = self.rng.integers(len(self.entities), size=RIVALS)
         offered, places = np.unique(np.concatenate([cases.answers, drawn]), return_inverse=True)
         rows, answers = self._tensor(np.append(offered, known)), self._tensor(places[:-RIVALS])
         candidates, givens = torch.split(embed(rows), [len(offered), len(known)])
-        biases = (weights["biases"] - self._log_chances).index_select(0, rows[: len(offered)])
-        dropped = self._dropped if noisy else lambda values: values
+        entities = rows[: len(offered)]
+        biases = (weights["biases"] - self._log_chances).index_select(0, entities)
         with self._precision:
             questions = ask(weights, dropped(givens), bindings)
             logits = torch.addmm(biases, dropped(questions), candidates.T)
-        lengths = questions.square().sum() + candidates.index_select(0, answers).square().sum()
-        penalty: Tensor = noisy * self.recipe.penalty * lengths / len(answers)
-        return functional.cross_entropy(logits, answers) + penalty
+        return _Offer(entities, logits, answers, questions, candidates.index_select(0, answers))
 
-    @torch.no_grad()
-    def reciprocal_rank(self, weights: Weights) -> float:
-        """The mean reciprocal rank of held-out answers, with stored answers set aside."""
-        cases, table = self.held_out[:CHECKED_QUERIES], weights["embeddings"]
-        known, bindings = self._bind(cases.queries)
-        answers = self._tensor(cases.answers)[:, None]
-        with self._precision:
-            questions = ask(weights, table[self._tensor(known)], bindings)
-            logits = torch.addmm(weights["biases"], questions, table.T)
-        own = logits.gather(1, answers)
-        logits[self._stored] = -torch.inf
-        logits.scatter_(1, answers, -torch.inf)
-        parts = zip(torch.split(logits, 64), torch.split(own, 64), strict=True)
-        ahead = [(part >= bar).sum(1) for part, bar in parts]
-        return float((1 / (1 + torch.cat(ahead))).mean())
-
-    def _stored_answers(self, index: Index, queries: Queries) -> tuple[Tensor, Tensor]:
-        """Pairs of a checked query and an entity that is stored as an answer to it."""
-        pairs = [np.zeros((0, 2), np.int64)]
-        checked = zip(*(column[:CHECKED_QUERIES].tolist() for column in queries), strict=True)
-        for at, (relation, slots, gap) in enumerate(checked):
+    def _other_stored_answers(self, index: Index, cases: Cases) -> Tensor:
+        """Mark each case's stored answers, but for its own. Shape: (cases, entities)."""
+        marks = np.zeros((len(cases.answers), len(self.entities)), bool)
+        for row, relation, slots, gap in zip(marks, *cases.queries, strict=True):
             facts = matching(index, relation, tuple(slots[: self.arities[relation]]))
             stored = self.numbers[facts[:, gap]]
-            pairs.append(np.column_stack([np.full_like(stored, at), stored])[stored != UNKNOWN])
-        owners, entities = self._tensor(np.concatenate(pairs)).T
-        return owners, entities
+            row[stored[stored != UNKNOWN]] = True
+        marks[np.arange(len(marks)), self.numbers[cases.answers]] = False
+        return torch.from_numpy(marks)
 
     def _bind(self, queries: Queries) -> tuple[Ints, Bindings]:
         relations = queries.relations

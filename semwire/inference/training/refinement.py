@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from semwire.inference.training.contest import BATCH, Contest
+from semwire.inference.training.contest import Contest
 from semwire.inference.training.split import Split
 from semwire.subspaces.diffusion import diffuse
 from semwire.subspaces.hypergraph import Hypergraph
@@ -49,9 +49,8 @@ def refine(weights: dict[str, Tensor], split: Split, contest: Contest) -> dict[s
     optimizer = torch.optim.Adam([gates])
     for step in range(GATE_STEPS):
         optimizer.param_groups[0]["lr"] = 0.06 * (1 - step / GATE_STEPS)
-        cases = contest.held_out[contest.rng.integers(len(contest.held_out.answers), size=BATCH)]
         optimizer.zero_grad()
-        torch.autograd.backward(contest.loss(weights, embed, cases, noisy=False))
+        torch.autograd.backward(contest.held_out_loss(weights, embed))
         optimizer.step()
     everyone = torch.arange(len(embeddings), device=contest.device)
     return weights | {"embeddings": embed(everyone).detach()}

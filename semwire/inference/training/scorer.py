@@ -88,7 +88,7 @@ class _Learner:
             return used[-1]
 
         self.optimizer.zero_grad()
-        torch.autograd.backward(self.contest.loss(self.weights, embed, cases, noisy=True))
+        torch.autograd.backward(self.contest.training_loss(self.weights, embed, cases))
         self.optimizer.step()
         rows, gradients = used[0], used[1].grad
         assert gradients is not None

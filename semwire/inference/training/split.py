@@ -14,7 +14,7 @@ from semwire.knowledge.base import FactTable, KnowledgeBase, Watcher
 from semwire.knowledge.vocabulary import Vocabulary
 
 HELD_OUT_SHARE = 0.1
-MAX_HELD_OUT = 20_000
+MIN_VALID, MAX_HELD_OUT = 100, 20_000
 
 
 @dataclass(frozen=True)
@@ -88,10 +88,12 @@ class Split:
 
     @classmethod
     def of(cls, knowledge: KnowledgeBase, valid: Iterable[Fact], rng: np.random.Generator) -> Self:
-        """Hold out `valid`, or, if it has no fact of a stored relation, some stored sightings."""
+        """Hold out `valid`, or some stored sightings if it has too few facts of stored relations."""
         table, entities = knowledge.table, Vocabulary(knowledge.entities)
         usable = [f for f in valid if f.signature in knowledge.relations and not f.gaps]
-        if usable:
+        sightings = int(table.counts.sum())
+        size = min(int(HELD_OUT_SHARE * sightings), MAX_HELD_OUT)
+        if usable and len(usable) >= min(size, MIN_VALID):
             chosen = [usable[at] for at in rng.permutation(len(usable))[:MAX_HELD_OUT]]
             slots = np.full((len(chosen), MAX_ARITY), UNKNOWN, np.int32)
             for row, fact in zip(slots, chosen, strict=True):
@@ -99,8 +101,6 @@ class Split:
             relations = [knowledge.relations.find(fact.signature) for fact in chosen]
             held_out = Sample(np.array(relations, np.int32), slots)
         else:
-            sightings = int(table.counts.sum())
-            size = min(int(HELD_OUT_SHARE * sightings), MAX_HELD_OUT)
             drawn = rng.choice(sightings, size, replace=False)
             rows = np.searchsorted(table.counts.cumsum(), drawn, side="right")
             held_out = Sample.of_rows(table, rows)
