@@ -1,5 +1,6 @@
 """One message's arrival: bursts in and feedback out, until it is decoded, stored and learned."""
 
+import time
 from collections.abc import AsyncIterator, Mapping
 from functools import partial
 
@@ -12,7 +13,7 @@ from semwire.api.messages import ArrivedFact, Message, MessageRequest
 from semwire.api.reconstruction import request_for
 from semwire.errors import InvalidInputError, UnavailableError
 from semwire.facts import PAIR, Relation
-from semwire.link.events import Feedback, Finished, Forward, Frame, Header
+from semwire.link.events import Feedback, Finished, Forward, Frame, Header, RoundEnd
 from semwire.link.listener import Listener
 from semwire.link.reception import ReceivedFact, Reception
 from semwire.serving.peer import Peer
@@ -20,6 +21,7 @@ from semwire.sync.follower import Follower
 from semwire.v1 import link_pb2 as wire
 
 CATCH_UP_SECONDS = 5
+SLICE_SECONDS = 0.05
 LEARN_SECONDS = 30
 RECONSTRUCT_SECONDS = 30
 
@@ -36,8 +38,7 @@ class Delivery:
         listener = None
         async for burst in bursts:
             listener = listener or await self._listener_for(unpack_header(burst))
-            hear = partial(_hear, listener, unpack_burst(burst))
-            feedback = await self._reasoning.with_prior(hear)
+            feedback = await self._hear(listener, unpack_burst(burst))
             if isinstance(feedback, Finished):
                 is_new = await self._deliver(
                     feedback.message_id, listener.reception, burst.handling
@@ -60,6 +61,17 @@ class Delivery:
         return await self._reasoning.with_prior(
             lambda reasoner: Listener(reasoner.decoder(header.profile), header)
         )
+
+    async def _hear(self, listener: Listener, events: list[Forward]) -> Feedback | None:
+        """Take in frames, and decode at the round's end: in slices, so that other work gets in."""
+        feedback = None
+        for event in events:
+            if isinstance(event, Frame):
+                listener.hear(event)
+            else:
+                while feedback is None:
+                    feedback = await self._reasoning.with_prior(partial(_decode, listener, event))
+        return feedback
 
     async def _deliver(
         self, message_id: str, reception: Reception, handling: wire.Handling
@@ -87,12 +99,11 @@ class Delivery:
             await self._follower.reached(added.version, CATCH_UP_SECONDS)
 
 
-def _hear(listener: Listener, events: list[Forward], _: Reasoner) -> Feedback | None:
-    for event in events:
-        if not isinstance(event, Frame):
-            return listener.end_round(event)
-        listener.hear(event)
-    return None
+def _decode(listener: Listener, marker: RoundEnd, _: Reasoner) -> Feedback | None:
+    until = time.monotonic() + SLICE_SECONDS
+    while (feedback := listener.work_on(marker)) is None and time.monotonic() < until:
+        pass
+    return feedback
 
 
 def _account(reception: Reception, fill: bool, reasoner: Reasoner) -> list[ArrivedFact]:

@@ -7,10 +7,13 @@ start, under a lock that updates hold too.
 
 import asyncio
 import threading
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
+from receiver.worker import Worker
 from semwire.api.reconstruction import ReconstructRequest, ReconstructResponse, reconstruct
 from semwire.groups.reconstructor import Reconstructor
 from semwire.inference.completion import Completer
@@ -25,6 +28,7 @@ Result = TypeVar("Result")
 
 KEPT_PROFILES = 3  # A transmitter may still use an old one just after a new one is published.
 RECONSTRUCTIONS_AT_ONCE = 3
+QUEUED_UPDATES = 256
 
 
 class Reasoner:
@@ -81,11 +85,12 @@ class Reasoning:
 
     def __init__(self, custom: CustomCode | None = None) -> None:
         self._custom = custom
-        self._prior_thread = ThreadPoolExecutor(1, "prior")
+        self._prior_thread = Worker("prior")
+        self._updates: deque[asyncio.Future[None]] = deque()
         self._group_threads = ThreadPoolExecutor(RECONSTRUCTIONS_AT_ONCE, "groups")
 
     async def with_prior(self, work: Callable[[Reasoner], Result]) -> Result:
-        return await asyncio.wrap_future(self._prior_thread.submit(work, self._reasoner))
+        return await self._prior_thread.submit(partial(work, self._reasoner))
 
     async def reconstruct(self, request: ReconstructRequest) -> ReconstructResponse:
         """Recover the groups that best explain some pairs."""
@@ -93,9 +98,19 @@ class Reasoning:
         return await asyncio.wrap_future(work)
 
     async def apply(self, update: Update) -> None:
+        """See to it that all work with the prior that starts from now on finds the update applied.
+
+        An update goes ahead of the waiting work. Deltas are not waited for one by one, or only one
+        would get in between two jobs. If one fails, a later call raises its error.
+        """
         if update.reset:  # Nothing is shared with the old reasoner, which serves meanwhile.
+            self._updates.clear()
             reasoner = await asyncio.to_thread(Reasoner, update, self._custom)
             await asyncio.to_thread(reasoner.warm_up)
             self._reasoner = reasoner
-        else:
-            await self.with_prior(lambda reasoner: reasoner.apply(update))
+            return
+        job = partial(self._reasoner.apply, update)
+        self._updates.append(self._prior_thread.submit(job, urgent=True))
+        allowed = 0 if update.models else QUEUED_UPDATES
+        while self._updates and (self._updates[0].done() or len(self._updates) > allowed):
+            await self._updates.popleft()

@@ -2,7 +2,7 @@
 
 from semwire.home import Home
 
-FIT_SECONDS = 10
+FIT_SECONDS = 12
 
 _UNFINISHED = "sample-unfinished"  # This file outlives a fit that was interrupted.
 

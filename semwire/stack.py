@@ -24,6 +24,7 @@ from semwire.serving.ports import address, free_port, listen
 from semwire.serving.settings import Settings, read_settings
 
 _POLL_SECONDS = 0.05
+_PLUGINS = {"SEMWIRE_CODEBOOK", "SEMWIRE_IMPAIRMENT"}
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -98,9 +99,11 @@ class Stack:
             "SEMWIRE_STOP_WITH_STDIN": "true",
         }
         # -P keeps a folder named `receiver` in the working directory from being run instead.
+        # Plug-ins, though, are usually there.
+        isolation = [] if _PLUGINS & self.environment.keys() else ["-P"]
         # In a session of its own a service misses Ctrl-C, and is stopped in its turn.
         self.processes[name] = subprocess.Popen(
-            [sys.executable, "-P", "-m", name],
+            [sys.executable, *isolation, "-m", name],
             env=self.environment | own,
             stdin=subprocess.PIPE,
             start_new_session=True,
