@@ -148,10 +148,11 @@ def test_a_tiny_knowledge_base_keeps_the_first_guesses(count):
     assert all(np.isfinite(bits).all() for bits in model.surprisal.values())
 
 
-def test_no_time_at_all_still_gives_a_usable_model():
+def test_no_time_at_all_still_trains_every_part():
     knowledge = KnowledgeBase.of(TRAIN)
     model = train_model(knowledge, VALID, seconds=0, recipe=SMALL)
-    assert all(0 < guess.probability <= 1 for guess in first_guesses(Prior(knowledge, model), TEST))
+    assert model.scorer and model.combiner
+    assert model.surprisal[Relation("uses", 2)][1] < np.log2(TOOLS)
 
 
 @pytest.mark.parametrize("device", ["abacus", "cuda:99", "meta"])

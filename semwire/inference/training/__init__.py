@@ -26,7 +26,7 @@ from semwire.inference.training.settings import Recipe, Report
 from semwire.inference.training.split import Cases, Sample, Split
 from semwire.knowledge.base import KnowledgeBase
 
-PATTERN_FACTS = 60_000
+MIN_PATTERN_FACTS, MAX_PATTERN_FACTS = 1000, 60_000
 MAX_LESSON_QUERIES = 72_000
 MIN_SCORER_CHECKS = 100
 REFINEMENT_SECONDS = 20
@@ -46,9 +46,9 @@ def train_model(
 ) -> Model:
     """Train on the stored facts, and tune and calibrate on `valid` or a held-out part of them.
 
-    Each stage stops by itself, or at its share of `seconds`. A run that time does not cut short
-    repeats under its seed. Compiling the kernels is not counted.
-    The knowledge base is left as it was.
+    Each stage stops by itself, or at its share of `seconds`, but only after the little work without
+    which the prior would be poor: a few seconds in all. Compiling the kernels is not counted. A run
+    that time does not cut short repeats under its seed. The knowledge base is left as it was.
     """
     compile_kernels()
     deadline, rng = Deadline(seconds), np.random.default_rng(seed)
@@ -117,13 +117,13 @@ def _scorer(
 def _pattern_trials(
     split: Split, rng: np.random.Generator, deadline: Deadline
 ) -> Iterator[tuple[Queries, Ints, Ints]]:
-    drawn = split.draw(PATTERN_FACTS, rng)
+    drawn = split.draw(MAX_PATTERN_FACTS, rng)
     for start in range(0, len(drawn), 128):
         rows = drawn[start : start + 128]
         sample = Sample.of_rows(split.table, rows)
         for cases in sample.completions(), sample.mixed(rng, prefixes=0.75, subsets=0.25):
             yield cases.queries, cases.answers, rows[cases.facts]
-        if deadline.passed:
+        if deadline.passed and start >= MIN_PATTERN_FACTS:
             return
 
 

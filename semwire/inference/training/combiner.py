@@ -21,6 +21,7 @@ from semwire.inference.training.split import Cases
 WIDTH = 48
 MAX_EPOCHS = 30
 MIN_STEPS = 100  # An epoch goes over few lessons several times.
+ASSURED_LESSONS, ASSURED_STEPS = 100, 300  # No deadline cuts these.
 MIN_LESSONS = 8
 """With fewer lessons than this the first guesses are the safer ones."""
 
@@ -53,7 +54,7 @@ def prepare_lessons(judge: Judge, cases: Cases, deadline: Deadline) -> list[Less
     """Work through the cases in order until the deadline, 64 to a lesson."""
     lessons: list[Lesson] = []
     for start in range(0, len(cases.answers), 64):
-        if deadline.passed:
+        if deadline.passed and len(lessons) >= ASSURED_LESSONS:
             break
         lessons.append(_lesson(judge, cases[start : start + 64]))
     return lessons
@@ -98,14 +99,14 @@ def fit_combiner(
             optimizer.step()
             for name, weight in weights.items():  # About the last fifth of the steps so far.
                 average[name].lerp_(weight.detach(), 5 / (steps + 4))
-            if deadline.passed:
+            if deadline.passed and steps >= ASSURED_STEPS:
                 break
         optimizer.param_groups[0]["lr"] *= 0.9
         weights = {name: weight.clone() for name, weight in average.items()}
         bits = mean_surprisal(checks, weights)
         report(f"Combiner, epoch {epoch}: {bits:.3f} bits a slot")
         best, fewest, misses = (weights, bits, 0) if bits < fewest else (best, fewest, misses + 1)
-        if misses == 3 or deadline.passed:
+        if misses == 3 or (deadline.passed and steps >= ASSURED_STEPS):
             break
     return {name: tensor.numpy() for name, tensor in best.items()}
 

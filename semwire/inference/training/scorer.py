@@ -28,7 +28,7 @@ def fit_scorer(
         learner.learn(cases)
         if step % 8 == 0:
             learner.blend_into(average, share=5 / (step / 8 + 4))
-        if step < next_check and not deadline.passed:
+        if step < (FIRST_CHECK if deadline.passed else next_check):
             continue
         quality = contest.reciprocal_rank(average)
         report(f"Scorer, step {step:,}: held-out reciprocal rank {quality:.3f}")

@@ -88,7 +88,7 @@ class Split:
 
     @classmethod
     def of(cls, knowledge: KnowledgeBase, valid: Iterable[Fact], rng: np.random.Generator) -> Self:
-        """Hold out `valid`, or some stored sightings if it has too few facts of stored relations."""
+        """Hold out `valid`, or some stored sightings if too few of its facts are usable."""
         table, entities = knowledge.table, Vocabulary(knowledge.entities)
         usable = [f for f in valid if f.signature in knowledge.relations and not f.gaps]
         sightings = int(table.counts.sum())
