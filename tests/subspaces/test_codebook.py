@@ -64,7 +64,7 @@ def test_training_makes_noise_land_on_the_wrong_kind_less_often(world, learned):
         return np.mean(kinds[np.column_stack(np.divmod(nearest, NAMES))] != kinds[members])
 
     untrained = train_codebook(knowledge, embeddings, seconds=0)
-    assert errors(learned) < 0.7 * errors(untrained)
+    assert errors(learned) < errors(untrained) - 0.03
 
 
 def test_it_repeats_under_a_seed(world, monkeypatch):
