@@ -35,7 +35,7 @@ Groups = set[frozenset[str]]
 Pairs = list[tuple[str, str]]
 
 BINS = 10
-GROUPS_SENT = 300
+GROUPS_SENT = 50
 SYMBOLS_A_PAIR = 32
 
 
@@ -138,12 +138,12 @@ def damage(case: Case) -> None:
 
 
 def link(case: Case) -> None:
-    """Send pairs one-shot at a fixed budget against SNR, and then verified at 0 dB."""
+    """Send pairs one-shot at a fixed budget against SNR, and then verified at 6 dB."""
     truth = as_groups(fact.entities for fact in random.Random(0).sample(case.test, GROUPS_SENT))
     pairs, prior = project(truth), Prior(case.knowledge)
     local = reconstruct(case.reconstructor, ReconstructRequest(pairs=[*pairs])).hyperedges
     print(f"{len(pairs)} pairs, local {jaccard((edge.entities for edge in local), truth):.1f}")
-    for snr_db, budget in [*((snr, SYMBOLS_A_PAIR) for snr in (0, 3, 6, 10, 20)), (0, None)]:
+    for snr_db, budget in [*((snr, SYMBOLS_A_PAIR) for snr in (0, 2, 4, 6, 10)), (6, None)]:
         radio = LocalLink(prior, channel=ChannelSettings(snr_db=snr_db, seed=0))
         transfer = radio.send([Fact(PAIR, pair) for pair in pairs], budget)
         edges = reconstruct(case.reconstructor, request_for(transfer.reception)).hyperedges

@@ -40,5 +40,6 @@ def _log_odds(graph: Graph, candidates: Candidates, parameters: Parameters) -> F
     crowding = (unaccounted / (unaccounted + accounted)) ** 2
     unusual = 1 - np.bincount(sizes, whole)[sizes] / (whole.sum() + 1)
     charge = (CROWDED_SIZE_CHARGE * crowding - SIZE_BONUS) * unusual * np.log2(sizes - 1)
-    log_odds: Floats = EVIDENT_BONUS * whole - charge - parameters.sparsity
+    bonus = 0 if parameters.missing_rate else EVIDENT_BONUS  # A lost pair makes two of one.
+    log_odds: Floats = bonus * whole - charge - parameters.sparsity
     return log_odds

@@ -18,6 +18,8 @@ from semwire.groups.search import HOPELESS, USUAL_MISSING_RATE, Search
 LEARNED_FALSE_RATE = 0.7
 """ε under the learned prior. The networks have seen the graph, so the likelihood only nudges."""
 VARIATIONS = 2
+PULL_OF_SAMPLES = 2.0
+"""The bonus in log-odds for a group that every sample had. It is below β, so it adds no group."""
 
 
 class Effort(NamedTuple):
@@ -58,16 +60,21 @@ def solve_learned(search: Search, observations: Observations, effort: Effort) ->
 
 
 def solve_parsimonious(pool: Pool, observations: Observations, effort: Effort) -> tuple[Run, Bools]:
-    """Widen the pool around short runs, then sample, and cool to the mode."""
+    """Widen the pool around short runs, sample, and cool to a mode.
 
-    def run(deadline: float, sweeps: int, cooling: int) -> Run:
+    Of the many modes that tie, cooling is drawn to one whose groups the samples often had.
+    """
+    sweeps, rng, deadline = effort
+    for variation in range(VARIATIONS + 1):
         posterior = parsimonious_posterior(pool, observations)
         moves = all_moves(pool.graph, pool.candidates, posterior.first_copy)
-        return run_chain(posterior, moves, effort.rng, deadline, sweeps, cooling)
+        if variation == VARIATIONS or pool.out_of_time():
+            break
+        mode = run_chain(posterior, moves, rng, pool.scope.deadline, cooling=sweeps // 6).mode
+        pool.vary(*np.split(mode.astype(np.float32), [pool.candidates.total]))
 
-    for _ in range(VARIATIONS):
-        if not pool.out_of_time():
-            mode = run(pool.scope.deadline, 0, effort.sweeps // 6).mode.astype(np.float32)
-            pool.vary(*np.split(mode, [pool.candidates.total]))
-    final = run(effort.deadline, effort.sweeps, effort.sweeps)
-    return final, final.mode
+    sampled = run_chain(posterior, moves, rng, deadline, sweeps)
+    pull = PULL_OF_SAMPLES * sampled.probabilities[: pool.candidates.total] * bool(sweeps)
+    drawn = posterior._replace(first_copy=posterior.first_copy + pull)
+    cooled = run_chain(drawn, moves, rng, deadline, cooling=sweeps)
+    return sampled._replace(finished=cooled.finished), cooled.mode
