@@ -12,6 +12,7 @@ import random
 import resource
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
@@ -34,6 +35,8 @@ from semwire.local import LocalLink
 Groups = set[frozenset[str]]
 Pairs = list[tuple[str, str]]
 
+PATIENCE = 600
+"""Seconds. Accuracy should not depend on how busy the machine is."""
 BINS = 10
 GROUPS_SENT = 50
 SYMBOLS_A_PAIR = 32
@@ -63,7 +66,7 @@ def jaccard(rows: Iterable[Sequence[str]], truth: Groups) -> float:
 
 
 def score(case: Case, pairs: Pairs, settings: Settings) -> float:
-    groups = case.reconstructor.reconstruct(pairs, settings).groups
+    groups = case.reconstructor.reconstruct(pairs, replace(settings, seconds=PATIENCE)).groups
     return jaccard((group.entities for group in groups), case.truth)
 
 
@@ -91,10 +94,10 @@ def load(folder: Path, homes: Path) -> Case:
 
 
 def accuracy(case: Case) -> None:
-    """Jaccard before and after sampling, calibration, and how often the typing is right."""
+    """Jaccard, calibration, and how often the typing is right."""
     truth, pairs = case.truth, project(case.truth)
     started = time.process_time()
-    found = case.reconstructor.reconstruct(pairs)
+    found = case.reconstructor.reconstruct(pairs, Settings(seconds=PATIENCE))
     print(f"{len(pairs)} pairs in {time.process_time() - started:.1f} s of CPU time")
     print(f"cut short {found.cut_short}, missing rate {found.missing_rate}")
     print(f"acceptance rate {found.acceptance_rate:.1%}")
@@ -109,14 +112,17 @@ def accuracy(case: Case) -> None:
         facts = set(case.test)
         typed = [Fact(group.relation or "", (*group.entities,)) in facts for group in found.groups]
         print(f"real groups with the right relation and order {np.mean(typed, where=real):.1%}")
+
+
+def start(case: Case) -> None:
+    """Where the sampler starts, under each prior."""
+    pairs = project(case.truth)
     print(f"learned, start {score(case, pairs, Settings(sweeps=0)):.1f}")
+    print(f"Eq. 7, start {score(case, pairs, Settings(learned=False, sweeps=0)):.1f}")
 
 
 def alone(case: Case) -> None:
-    """Eq. 7 with no learned prior, before and after sampling."""
-    pairs = project(case.truth)
-    print(f"Eq. 7 {score(case, pairs, Settings(learned=False)):.1f}")
-    print(f"Eq. 7, start {score(case, pairs, Settings(learned=False, sweeps=0)):.1f}")
+    print(f"Eq. 7 {score(case, project(case.truth), Settings(learned=False)):.1f}")
 
 
 def size_limit(case: Case) -> None:
@@ -198,7 +204,7 @@ def dense(case: Case) -> None:
 def main() -> None:
     studies = {
         study.__name__.replace("_", "-"): study
-        for study in (accuracy, alone, size_limit, damage, link, latency, scaling, dense)
+        for study in (accuracy, start, alone, size_limit, damage, link, latency, scaling, dense)
     }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter

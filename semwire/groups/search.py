@@ -21,6 +21,8 @@ UNJUDGED, TAKEN = -5.0, 3.0
 MEMBERS_A_BATCH = 30_000
 CLIQUES_PROBED = 1000
 USUAL_MISSING_RATE = 0.05
+FAMILIAR = 0.25
+"""In a less familiar graph, a lost pair cannot be told from two groups that overlap."""
 
 
 class Search:
@@ -86,6 +88,10 @@ class Search:
         self._open_pairs = self._open_pairs[for_pairs > HOPELESS]
         kept = np.flatnonzero(for_pool > HOPELESS)
         self.pool.candidates, self.log_odds = self.pool.candidates.take(kept), for_pool[kept]
+
+    @property
+    def familiar(self) -> bool:
+        return self._traits.familiarity > FAMILIAR
 
     def holes(self, network: Network) -> float:
         """How often a group of the greedy cover looks like part of one that has lost pairs.

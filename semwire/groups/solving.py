@@ -34,7 +34,7 @@ def search_with(
     """Run the rounds. With `probe`, start again if the graph looks as if it has lost pairs."""
     first, *later = model.networks
     search = Search(graph, memory, scope)
-    if probe and search.holes(first) > model.usual_holes:
+    if probe and search.familiar and search.holes(first) > model.usual_holes:
         search = Search(graph, memory, scope._replace(missing_rate=USUAL_MISSING_RATE))
     search.judge(first)
     for network in later:

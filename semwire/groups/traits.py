@@ -27,7 +27,8 @@ class Traits:
         self._peers = Peers(memory, cover.members, graph.nodes)
         self._nodes = _node_table(graph, memory)
         self._pairs = _pair_table(graph, memory, cover)
-        self._message = (_familiarity(graph, memory), _repeats(graph, memory, cover))
+        self.familiarity = _familiarity(graph, memory)
+        self._message = (self.familiarity, _repeats(graph, memory, cover))
 
     def describe(self, candidates: Candidates, missing_rate: float) -> Floats:
         """Return a (candidates, traits) float32 array."""
