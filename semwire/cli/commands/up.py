@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from semwire.stack import Stack
 
 _WATCH_SECONDS = 0.1
+_RETRY_SECONDS = 1
 
 
 @click.command()
@@ -42,7 +43,8 @@ def command(home: Path, any_ports: bool) -> None:
         _announce(stack)
         while True:
             time.sleep(_WATCH_SECONDS)
-            _revive(stack)
+            if stack.ended():
+                _revive(stack)
 
 
 def _interrupt_once(*_: object) -> None:
@@ -62,15 +64,13 @@ def _announce(stack: "Stack") -> None:
 
 
 def _revive(stack: "Stack") -> None:
-    """Start again whatever has died. One that then cannot start stops them all."""
-    while ended := stack.ended():
-        for name in ended:
-            note(f"{name} ended with status {stack.processes[name].returncode}: starting it again")
-            stack.start(name)
-        try:
-            stack.wait_until_ready()
-        except SemwireError:
-            if any(stack.processes[name].returncode == 1 for name in ended):
-                raise
-        else:
-            stack.publish()
+    """Start again whatever has died. While one cannot start, the others go on serving."""
+    for name in stack.ended():
+        note(f"{name} ended with status {stack.processes[name].returncode}: starting it again")
+        stack.start(name)
+    try:
+        stack.wait_until_ready()
+        stack.publish()
+    except (SemwireError, OSError) as error:
+        note(str(error))
+        time.sleep(_RETRY_SECONDS)
