@@ -57,7 +57,7 @@ class MeanAndRelu:
 
 
 class AdditiveRayleigh:
-    """What the HISR authors' code calls Rayleigh: no fading, but Rayleigh-distributed noise added."""
+    """What the HISR authors' code calls Rayleigh: not fading, but added Rayleigh noise."""
 
     power = 0.1
 

@@ -86,7 +86,7 @@ class Block:
         return self._paths[segment]
 
     def try_check_word(self) -> Trial:
-        """Test the likeliest choices of a path for each segment, and set `verified` if one passes."""
+        """Test the likeliest choices of a path for each segment. One that passes is `verified`."""
         paths = [self.paths(segment) for segment in self.segments]
         links = [Link(p.hashes[:TRACED], p.probabilities[:TRACED], *_UNHEARD) for p in paths]
         joint = follow(links, TRACED)

@@ -45,7 +45,8 @@ def follow(links: Sequence[Link], width: int) -> Paths:
     A path that has left the beam is scored as a random stream would be on average, so the
     probabilities of the paths, `unlisted` and `pruned` together are a posterior that sums to 1.
     """
-    hashes, probabilities = np.zeros(1, np.uint64), np.ones(1)
+    hashes: Ints = np.zeros(1, np.uint64)
+    probabilities = np.ones(1)
     lost = np.zeros((2, len(links)))
     steps = []
     for at, link in enumerate(links):
@@ -63,7 +64,7 @@ def follow(links: Sequence[Link], width: int) -> Paths:
         order = np.argsort(-weights)
         hashes, probabilities = hashes[order], weights[order] / total
         steps.append((parents[order], options[order]))
-    paths = np.arange(min(len(hashes), TRACED))
+    paths: Ints = np.arange(min(len(hashes), TRACED))
     choices = np.empty((len(paths), len(links)), np.int64)
     for at, (parents, options) in reversed(list(enumerate(steps))):
         choices[:, at], paths = options[paths], parents[paths]

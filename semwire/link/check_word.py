@@ -1,5 +1,7 @@
 """The test that keeps a plausible block from passing for the one that was sent."""
 
+import math
+
 import numpy as np
 
 from semwire.arrays import Floats, Ints
@@ -25,4 +27,5 @@ class CheckWord:
         """The bits that each hypothesis lacks, from its ln likelihood ratio. Below 0, it passes."""
         numbers = self._numbers
         j = np.array([numbers.setdefault(key, len(numbers) + 1) for key in hashes.tolist()])
-        return self.bits + np.log2(j * (j + 1.0)) - scores / np.log(2)
+        needed: Floats = self.bits + np.log2(j * (j + 1.0))
+        return needed - scores / math.log(2)

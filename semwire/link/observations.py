@@ -38,12 +38,12 @@ class Observations(NamedTuple):
             np.repeat(np.array([frame.quantize_bits for frame in frames], np.int64), sizes),
         )
 
-    def select(self, which: slice | Ints) -> Self:
-        return type(self)(*(column[which] for column in self))  # type: ignore[arg-type]
+    def select(self, which: slice | Ints) -> "Observations":
+        return Observations._make(column[which] for column in self)
 
-    def merged(self, other: Self) -> Self:
+    def merged(self, other: "Observations") -> "Observations":
         """Both sets in order of stream and offset. A symbol that came twice counts once."""
-        both = type(self)(*map(np.concatenate, zip(self, other, strict=True)))
+        both = Observations._make(map(np.concatenate, zip(self, other, strict=True)))
         addresses = both.streams * MAX_STREAM_SYMBOLS + both.offsets
         return both.select(np.unique(addresses, return_index=True)[1])
 

@@ -20,7 +20,7 @@ _LEAST_COVERAGE = 0.8  # A shortlist will do once it is this sure to hold the tr
 _MOST_DOUBT = 8.0  # and has no more entropy than this.
 _STEP = 4.8  # Bits added to an embedding whose list has even odds,
 _STEP_PER_ODDS = 0.4  # more for each halving of those odds,
-_STEP_GROWTH = 0.2  # and more for each bit that it already has past the opening.
+_STEP_GROWTH = 0.9  # and, with no list at all, more for each bit that it has past the opening.
 
 _FIRST_EFFORT = 280.0  # Search steps, where a symbol carries one bit.
 _EFFORT_DOUBLING = 9.0  # Bits past the opening.
@@ -34,13 +34,14 @@ _SLACK = 2.0  # A stream that lacks fewer bits is not topped up.
 _MOST_OFF_BEAM = 0.25  # A segment is repaired if the truth has this likely left the beam,
 _MOST_SEGMENT_DOUBT = 1.0  # or if its paths have more entropy than this.
 _BLAME = 0.4  # A link's embedding is suspect if it has this much of the worst link's blame.
+_REPAIR_STEPS = 1.25  # What a suspect embedding gets.
 _REPAIR = 5.5  # Chain bits for a link before which the beam surely overflowed.
 _REPAIR_END = 2.0
 _PATIENCE = 3  # Failed checks, after which every item is suspect.
 
 _CHECK_SPARE = 2.0  # Bits of check word past the threshold, against an unlucky channel,
 _CHECK_SPARE_PER_ITEM = 0.16  # and more in a long block, where they cost less than a round.
-_HASTE = 0.1  # How fast requests grow in a full block's late rounds, when few items are left.
+_HASTE = 0.25  # How fast requests grow in a full block's late rounds, when few items are left.
 
 
 class Pacer:
@@ -51,14 +52,15 @@ class Pacer:
         self._opening = OPENING_SHARE * typical_bits
         self._check_bits = check_bits
         self._check_spare = _CHECK_SPARE + _CHECK_SPARE_PER_ITEM * len(block.items)
-        self._bits = np.zeros((len(block.items), KINDS))  # What each stream has brought.
+        self._bits: Floats = np.zeros((len(block.items), KINDS))  # What each stream has brought.
         self._steps = np.zeros(len(block.items))  # What each embedding gets, should it need more.
         self._rounds = self._failures = 0
 
     def efforts(self, bits_per_symbol: float) -> Floats:
         """Search steps for each item: more where it has resisted, and where symbols are dear."""
         doublings = np.clip(self._past_opening() / _EFFORT_DOUBLING, 0, 10)
-        return np.minimum(_FIRST_EFFORT * 2**doublings / bits_per_symbol**0.5, _MOST_EFFORT)
+        efforts: Floats = _FIRST_EFFORT * 2**doublings / bits_per_symbol**0.5
+        return efforts.clip(max=_MOST_EFFORT)
 
     def needs(self) -> Floats:
         """(items, KINDS): the bits that each stream needs now. This may verify the block."""
@@ -78,7 +80,7 @@ class Pacer:
                 return needs
             if not needs.any():
                 self._repair_after_failure(needs)
-        needs *= 1 + _HASTE * np.clip(self._rounds - 5, 0, 10) * len(block.items) / BLOCK_ITEMS
+        needs *= 1 + _HASTE * np.clip(self._rounds - 4, 0, 6) * len(block.items) / BLOCK_ITEMS
         if (lacking := self._check_bits + 1 + self._check_spare - check_heard) > _SLACK:
             needs[0, Kind.CHECK] += lacking
         return needs
@@ -91,7 +93,8 @@ class Pacer:
         coverage = np.array([found.probabilities.sum() for found in lists])
         doubt = np.array([_entropy(found.probabilities) for found in lists])
         odds_against = 1 / coverage.clip(0.01, 0.9) - 1
-        steps = _STEP + _STEP_PER_ODDS * np.log2(odds_against) + _STEP_GROWTH * past.clip(0)
+        growth = _STEP_GROWTH * past.clip(0) * (1 - coverage)
+        steps = _STEP + _STEP_PER_ODDS * np.log2(odds_against) + growth
         self._steps = np.maximum(steps, -past)
         planned = _CHAIN_RATE * doubt + _CHAIN_SPARE
         planned[[segment[-1] for segment in self._block.segments if len(segment) > 1]] += _CHAIN_END
@@ -115,7 +118,7 @@ class Pacer:
         suspect = blame >= max(_BLAME * blame.max(), 0.03)
         at_end = _REPAIR_END + _entropy(paths.probabilities) * runners_up / wrong
         chain = np.append(_REPAIR * paths.pruned[1:] / wrong, at_end)
-        needs[own, Kind.EMBEDDING] = np.where(suspect, 1.25 * self._steps[own], 0)
+        needs[own, Kind.EMBEDDING] = np.where(suspect, _REPAIR_STEPS * self._steps[own], 0)
         needs[own, Kind.CHAIN] = np.where(chain >= 1, chain, 0)
 
     def _repair_after_failure(self, needs: Floats) -> None:

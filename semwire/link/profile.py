@@ -16,9 +16,9 @@ from semwire.knowledge.model_file import pack, unpack
 LEARNED_COLUMNS = 32
 
 _UNMEASURED_BITS = 8.0  # What a role is taken to need, where the profile does not say.
-_SPARE_BITS = 0.25  # Added to each role's surprisal, so that a surprise there still gets through.
+_SPARE_BITS = 0.5  # Added to each role's surprisal, so that a surprise there still gets through.
 _TILT = 0.5  # The last role's weight against the first's: a search hears later slots as noise.
-_LEAST_WEIGHT = 1 / 6  # Of the mean role's.
+_LEAST_WEIGHT = 0.3  # Of the mean role's.
 
 
 class LearnedRows(NamedTuple):

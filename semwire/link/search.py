@@ -37,6 +37,11 @@ class Prefix(NamedTuple):
     state: np.uint64
 
 
+Entry = tuple[float, float, float, int, int]
+"""(-priority, ln mass, ln prior, prefix, step). A step of 0 or more is the token of a child that
+has yet to be taken up. Otherwise it is ~rank of the prefix's next tier."""
+
+
 class Findings(NamedTuple):
     """Filled in by `search`, with one row for each embedding."""
 
@@ -86,11 +91,7 @@ def search(
 def _explore(
     tables: Tables, nodes: Nodes, heard: Heard, steps: int, depth_bonus: float, wanted: Ints
 ) -> tuple[list[Prefix], list[tuple[float, int, int]], Floats]:
-    """Return the prefixes taken up, a heap of finished phrases, and ln of the mass in each place.
-
-    A frontier entry is (-priority, ln mass, ln prior, prefix, step). A step of 0 or more is the
-    token of a child that has yet to be taken up. Otherwise it is ~rank of the prefix's next tier.
-    """
+    """Return the prefixes taken up, a heap of finished phrases, and the ln mass by place."""
     prefixes, frontier = [Prefix(ROOT, -1, 0, 0, 0, heard.salt)], [(0.0, 0.0, 0.0, 0, ~0)]
     finished = [(0.0, 0, 0) for _ in range(0)]
     residuals = np.empty((steps + MAX_WORDS + 1, len(heard.offsets)))
@@ -130,7 +131,7 @@ def _explore(
         floor = -np.inf if depth_bonus > 0 else max(mass, masses[FINISHED]) + _DROP
         light = 0.0
         for i in range(len(tokens)):
-            child, token = base + log_priors[i] + scores[i], np.int64(tokens[i])
+            child, token = base + log_priors[i] + scores[i], np.int64(tokens[i]).item()
             if child <= floor:
                 light += np.exp(np.float32(child - floor)) if child > floor - 6 else 0.0
             elif is_last:
@@ -139,15 +140,20 @@ def _explore(
             else:
                 priority = child + depth_bonus * (prefix.depth + 1)
                 heapq.heappush(frontier, (-priority, child, log_prior + log_priors[i], at, token))
-        if light:
-            masses[UNEXPLORED] = np.logaddexp(masses[UNEXPLORED], floor + np.log(light))
+        masses[UNEXPLORED] = np.logaddexp(masses[UNEXPLORED], floor + np.log(light))
         if later_size:
             later = mass + np.log(later_share)
             priority = later - np.log(1 + later_size / _WORDS_PER_STEP)
             heapq.heappush(frontier, (-priority, later, log_prior, at, step - len(tokens)))
-    for entry in frontier:
-        masses[UNEXPLORED] = np.logaddexp(masses[UNEXPLORED], entry[1])
+    masses[UNEXPLORED] = _with_mass_of(frontier, masses[UNEXPLORED])
     return prefixes, finished, masses
+
+
+@kernel
+def _with_mass_of(frontier: list[Entry], mass: float) -> float:
+    for entry in frontier:
+        mass = np.logaddexp(mass, entry[1])
+    return mass
 
 
 @kernel

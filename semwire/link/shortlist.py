@@ -10,7 +10,7 @@ from semwire.link.prefix_tree import PrefixTree
 from semwire.link.search import Findings, search
 from semwire.link.words import MAX_WORDS
 
-_NEGLIGIBLE = 0.01  # A posterior so small is not worth a call of the prior.
+_NEGLIGIBLE = 0.04  # A posterior so small is not worth a call of the prior.
 _WANTS_PER_PASS = 32
 _DEPTH_FIRST = 1e9
 

@@ -62,7 +62,8 @@ class FactSource:
         weights[0] = _PAIR_PROBABILITY
         stored = self._relation_numbers >= 0
         weights[stored] += self._prior.relation_probabilities()[self._relation_numbers[stored]]
-        return weights / weights.sum()
+        weights /= weights.sum()
+        return weights
 
     def next_words(self, prefixes: Ints, lengths: Ints) -> Prediction:
         relations = self._relation_numbers[prefixes[:, 0]]

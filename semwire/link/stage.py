@@ -22,7 +22,7 @@ Asking = tuple[Ints, Ints]  # Streams, and how many more symbols each needs.
 
 
 class Stage:
-    """A block is open until its check word passes, or all streams that it needs are at their cap."""
+    """A block is open until its check word passes, or the streams that it needs reach their cap."""
 
     def __init__(
         self, tree: PrefixTree, message_id: str, items: range, typical_bits: float, check_bits: int
