@@ -16,6 +16,8 @@ from semwire.groups.rivalry import Claims
 MAX_SIZE = 256
 MAX_PAIRS_HELD = 40_000_000
 """Seeding stops once the candidates hold this many pairs, and so does each later variation."""
+SEEDING_SHARE = 0.15
+"""Of the time left. Everything after seeding costs several times as much for each candidate."""
 PROMISING = 0.05
 """A candidate that is more probable than this is varied."""
 MEMBERS_DROPPED = 6
@@ -39,7 +41,8 @@ class Pool:
         self.candidates = Candidates.of(graph, Ragged.of([]))
         self._tried = self.candidates.keys
         seeder, seeds, held = CliqueSeeder(graph, scope.max_size), [self.candidates.members], 0
-        while not (seeder.finished or self.out_of_time() or held > MAX_PAIRS_HELD):
+        enough = (1 - SEEDING_SHARE) * time.monotonic() + SEEDING_SHARE * scope.deadline
+        while not (seeder.finished or time.monotonic() > enough or held > MAX_PAIRS_HELD):
             seeds.append(seeder.grow())
             held += pairs_among(seeds[-1].sizes).sum()
         self.cut_short = not seeder.finished

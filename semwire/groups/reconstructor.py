@@ -28,6 +28,9 @@ if TYPE_CHECKING:
 
 NamedPair = tuple[str | None, str | None]
 
+SEARCH_ENDS, SAMPLING_ENDS = 0.65, 0.85
+"""At these shares of the time limit. The rest is for the steps that cannot be interrupted."""
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -107,9 +110,13 @@ class Reconstructor:
             return Reconstruction()
         with self._reading:
             memory = self._archive.recall(graph, names)
-        scope = Scope(settings.max_size, settings.missing_rate or 0, started + settings.seconds / 2)
+        scope = Scope(
+            settings.max_size, settings.missing_rate or 0, started + SEARCH_ENDS * settings.seconds
+        )
         effort = Effort(
-            settings.sweeps, np.random.default_rng(settings.seed), started + 0.85 * settings.seconds
+            settings.sweeps,
+            np.random.default_rng(settings.seed),
+            started + SAMPLING_ENDS * settings.seconds,
         )
         if settings.learned and self._model.networks:
             search = search_with(self._model, graph, memory, scope, settings.missing_rate is None)

@@ -1,5 +1,7 @@
 """`semwire reconstruct`."""
 
+import gc
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,9 +69,13 @@ def command(
     from semwire.api.reconstruction import ReconstructRequest, reconstruct
     from semwire.files import read_pairs, write_hif
 
+    if math.isnan(seconds) or math.isnan(missing_rate or 0):
+        raise click.UsageError("--seconds and --missing-rate take a number")
+    gc.disable()  # Millions of small objects and no cycles: collecting took a quarter of the time.
+    click.get_current_context().call_on_close(gc.enable)
     file = read_pairs(pairs)
     notes(file.notes)
-    firsts, seconds_named, counts, confidences = zip(*file.pairs, strict=True)
+    ones, others, counts, confidences = zip(*file.pairs, strict=True)
     request = ReconstructRequest(
         pairs=[],
         max_size=max_size,
@@ -79,7 +85,7 @@ def command(
         learned=learned,
     )
     # The reader has checked these already, and there may be millions.
-    request.pairs = list(zip(firsts, seconds_named, strict=True))
+    request.pairs = list(zip(ones, others, strict=True))
     request.counts = list(counts) if max(counts) > 1 else []
     request.confidences = list(confidences)
 
