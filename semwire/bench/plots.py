@@ -33,9 +33,11 @@ def draw(chart: Chart, path: Path) -> None:
 def _lines(chart: Chart, axes: Axes) -> None:
     for at, (label, series) in enumerate(chart.series.items()):
         is_limit = label.startswith("Shannon")
+        values, errors = _values_and_errors(series)
         axes.errorbar(
             list(series),
-            *_values_and_errors(series),
+            values,
+            None if np.isnan(errors).all() else errors,
             label=label,
             linestyle=":" if is_limit else "-" if label.startswith("Semwire") else "--",
             marker="" if is_limit or len(series) > MOST_MARKERS else MARKERS[at % len(MARKERS)],

@@ -4,7 +4,7 @@ import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -62,7 +62,8 @@ def read_nodes(folder: Path) -> NodeData:
 
 def _read_features(path: Path) -> sparse.csr_array:
     try:
-        features = sparse.csr_array(sparse.load_npz(path), dtype=np.float32)
+        stored: Any = sparse.load_npz(path)
+        features: sparse.csr_array = sparse.csr_array(stored).astype(np.float32)
     except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile) as error:
         raise InvalidInputError(
             f"cannot read {path} as a matrix saved by scipy.sparse.save_npz: {error}"

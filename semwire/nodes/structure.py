@@ -35,7 +35,8 @@ class Structure:
     def neighbourhoods(self) -> list[list[int]]:
         """For each node, the nodes most like it. They give a node in no group a hyperedge."""
         rows = self._dense()
-        nearest = [(part @ rows.T).topk(NEIGHBOURHOOD).indices for part in rows.split(ROWS_AT_ONCE)]
+        similarities = (part @ rows.T for part in torch.split(rows, ROWS_AT_ONCE))
+        nearest = [part.topk(NEIGHBOURHOOD).indices for part in similarities]
         return torch.cat(nearest).tolist()
 
     def hypergraph(self, subspaces: int) -> Hypergraph:
@@ -47,8 +48,8 @@ class Structure:
         graph = Hypergraph.of_groups(groups + self.neighbourhoods, len(self.data.labels))
         relations = torch.full_like(graph.sizes, subspaces)
         relations[: len(groups)] = self._topics(subspaces) if 1 < subspaces <= len(groups) else 0
-        counts = {"role_count": subspaces + 1, "relation_count": subspaces + 1}
-        return replace(graph, relations=relations, roles=relations[graph.edges], **counts)
+        graph = replace(graph, relations=relations, relation_count=subspaces + 1)
+        return replace(graph, roles=relations[graph.edges], role_count=subspaces + 1)
 
     def _topics(self, count: int) -> Tensor:
         graph = Hypergraph.of_groups(self.data.groups, len(self.data.labels))

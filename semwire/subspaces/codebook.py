@@ -75,9 +75,7 @@ def train_codebook(
 
 def _members_by_relation(graph: Hypergraph, arities: list[int]) -> list[Tensor]:
     """For each relation, its facts as (facts, arity) entity numbers."""
-    relations = graph.relations[graph.edges]
-    sizes = torch.bincount(relations, minlength=len(arities)).tolist()
-    members = graph.members[relations.argsort(stable=True)].split(sizes)
+    members = (graph.members[own] for own in graph.incidences_by_relation())
     return [own.view(-1, arity) for own, arity in zip(members, arities, strict=True)]
 
 
@@ -109,7 +107,7 @@ def _train(
     has_time: Callable[[], bool],
 ) -> None:
     """Adjust rows and roles in place. Each step sends a batch of one relation's facts."""
-    optimizers = (
+    optimizers: tuple[torch.optim.Optimizer, ...] = (
         torch.optim.SparseAdam([rows.requires_grad_()], lr=0.02),
         torch.optim.Adam([vectors.requires_grad_() for vectors in roles], lr=0.02),
     )

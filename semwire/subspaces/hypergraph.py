@@ -70,6 +70,12 @@ class Hypergraph:
         ranks = torch.arange(len(earlier), device=earlier.device) - first_pairs[earlier]
         return earlier, earlier + 1 + ranks
 
+    def incidences_by_relation(self) -> tuple[Tensor, ...]:
+        """For each relation, the numbers of its incidences in rising order."""
+        relations = self.relations[self.edges]
+        sizes = torch.bincount(relations, minlength=self.relation_count).tolist()
+        return torch.split(relations.argsort(stable=True), sizes)
+
     def keeping(self, kept: Tensor) -> Self:
         """The same entities, with only the hyperedges that a (hyperedges,) mask marks."""
         incidences = kept[self.edges]

@@ -84,9 +84,7 @@ def find_subspaces(sheaf: Sheaf, embeddings: Tensor, floor: int = 1) -> Subspace
     graph = sheaf.graph
     stalks = sheaf.restrict(embeddings)
     deviations = stalks - graph.edge_means(stalks)[graph.edges]
-    relations = graph.relations[graph.edges]
-    sizes = torch.bincount(relations, minlength=graph.relation_count).tolist()
-    incidences = relations.argsort(stable=True).split(sizes)
+    incidences = graph.incidences_by_relation()
     total = torch.stack([_moments(stalks[own] - stalks[own].mean(0)) for own in incidences])
     within = torch.stack([_moments(deviations[own]) for own in incidences])
 

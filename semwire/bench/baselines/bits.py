@@ -53,7 +53,7 @@ def code_lengths(prior: Prior, facts: Sequence[Fact]) -> Floats:
     queries = Queries(relations[owners], earlier, positions.astype(np.int32))
     rows = (row for batch in prior.distributions(queries) for row in batch)
     chances = [row[entity] for row, entity in zip(rows, members[owners, positions], strict=True)]
-    lengths: Floats = np.bincount(owners, -np.log2(chances), len(facts))
+    lengths: Floats = np.bincount(owners, -np.log2(chances), len(facts)).astype(float)
     return lengths - np.log2(prior.relation_probabilities()[relations])
 
 

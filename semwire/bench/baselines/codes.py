@@ -94,7 +94,7 @@ class Modem:
         payloads = self.draw(blocks, settings.seed or 0)
         symbols, pending = self.modulate(payloads), torch.arange(blocks)
         ratios, uses = torch.zeros(blocks, length, self.code.order), np.zeros(blocks, np.int64)
-        pieces = torch.arange(length).split(2 * math.ceil(length / PIECES_A_BLOCK / 2))
+        pieces = torch.split(torch.arange(length), 2 * math.ceil(length / PIECES_A_BLOCK / 2))
         schedule = [torch.arange(length), *(pieces[at % len(pieces)] for at in range(MOST_PIECES))]
         for piece in schedule:
             sent = pending[:, None], piece

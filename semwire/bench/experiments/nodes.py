@@ -84,7 +84,7 @@ def _confusion(setting: Setting, study: Study) -> Chart:
     title, classes = "Node classification, AWGN at 10 dB", study.data.classes
     chart = Chart("nodes-confusion", title, "class named", "true class", kind="matrix")
     for (true, named), share in np.ndenumerate(study.confusion(setting.channel(10))):
-        chart.add(classes[true], classes[named], share)
+        chart.add(classes[true], classes[named], float(share))
     return chart
 
 

@@ -48,17 +48,18 @@ def recovery(setting: Setting) -> Iterator[Chart]:
 
 
 def queries(setting: Setting) -> Iterator[Chart]:
-    """Filtered Hits@1 against SNR, for test facts sent with one random slot left as a gap."""
-    rng = random.Random(setting.plan.seed)
-    asked = [(fact, rng.randrange(len(fact.entities))) for fact in setting.facts]
-    yield _hits(setting, "queries", asked, QUERY_SNRS_DB)
+    """Filtered Hits@1 against SNR, for a sample of the test facts' slots, each sent as a gap."""
+    yield _hits(setting, "queries", _slots(setting)[: setting.plan.facts], QUERY_SNRS_DB)
 
 
 def all_queries(setting: Setting) -> Iterator[Chart]:
     """Filtered Hits@1 at -6 dB, for every slot of every test fact."""
-    asked = [(fact, gap) for fact in setting.test for gap in range(len(fact.entities))]
-    random.Random(setting.plan.seed).shuffle(asked)
-    yield _hits(setting, "all-queries", asked, (-6,))
+    yield _hits(setting, "all-queries", _slots(setting), (-6,))
+
+
+def _slots(setting: Setting) -> list[tuple[Fact, int]]:
+    slots = [(fact, gap) for fact in setting.test for gap in range(len(fact.entities))]
+    return random.Random(setting.plan.seed).sample(slots, len(slots))
 
 
 def _hits(
