@@ -25,6 +25,7 @@ def soak(home: Path, seconds: int, snr_db: float) -> Iterator[str]:
         with Client(home) as client:
             client.set_channel(ChannelSettings(snr_db=snr_db))
 
+        _load(stack, short, clients=8)  # Cold caches would understate the capacity.
         full, _ = _load(stack, short, clients=64)
         yield _line("capacity", full)
         capacity = full.total.per_second
