@@ -60,9 +60,9 @@ class Block:
         before, streams = self.symbol_counts(), np.arange(len(self._bounds))
         self._bounds = np.searchsorted(self.heard.streams, KINDS * self.items.start + streams)
         grew = self.symbol_counts() > before
-        for item in np.flatnonzero(grew[:, Kind.EMBEDDING] | grew[:, Kind.CHAIN]):
+        for item in np.flatnonzero(grew[:, : Kind.CHECK].any(axis=1)):
             self._paths.pop(self.segments[item // SEGMENT_ITEMS], None)
-        self._search(np.flatnonzero(grew[:, Kind.EMBEDDING]), efforts)
+        self._search(np.flatnonzero(grew[:, : Kind.CHAIN].any(axis=1)), efforts)
 
     def symbol_counts(self) -> Ints:
         """(items, KINDS): how many symbols of each stream have arrived."""
@@ -118,7 +118,7 @@ class Block:
             posteriors = [row for segment in self.segments for row in self._marginals(segment)]
         guesses = []
         for item, (posterior, heard) in enumerate(
-            zip(posteriors, counts[:, Kind.EMBEDDING], strict=True)
+            zip(posteriors, counts[:, : Kind.CHECK].any(axis=1), strict=True)
         ):
             best = int(posterior.argmax())
             guesses.append(
@@ -136,7 +136,7 @@ class Block:
         return marginals
 
     def _search(self, items: Ints, efforts: Floats, depth_first: bool = False) -> None:
-        spans = self._bounds[KINDS * items[:, None] + Kind.EMBEDDING + np.arange(2)]
+        spans = self._bounds[KINDS * items[:, None] + [Kind.EMBEDDING, Kind.CHAIN]]
         efforts = np.minimum(
             efforts[items], _MOST_SEARCHED / (1 + spans[:, 1] - spans[:, 0])
         ).astype(int)

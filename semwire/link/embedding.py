@@ -5,36 +5,48 @@
 c is a codebook row, a_p² a role's share of the power, and m a vector of signs hashed from all that
 comes before the slot, so that a wrong word spoils every term after it. The salt hashes the message
 id and the item's number. It also picks the column at which the rows start.
+
+The profile's shares suit a typical fact, but would take very long to get a surprise through a role
+that seldom holds one. So the same embedding is on offer with even shares too.
 """
 
 import numpy as np
 
 from semwire.arrays import Floats, Ints, kernel
 from semwire.link.codebook import PERIOD
-from semwire.link.lexicon import HASHED, Tables
+from semwire.link.events import MAX_STREAM_SYMBOLS
+from semwire.link.lexicon import EVEN, PROFILED, Tables
 from semwire.link.splitmix import absorb, draw
+from semwire.link.streams import KINDS, Kind
+
+
+def positions_of(streams: Ints, offsets: Ints) -> Ints:
+    """Where symbols lie in the one sequence whose two ends are an item's two embedding streams."""
+    return np.where(streams % KINDS == Kind.EVEN, 2 * MAX_STREAM_SYMBOLS - 1 - offsets, offsets)
 
 
 @kernel
-def mode_of(offset: int, learned_symbols: int) -> int:
+def mode_of(position: int, learned_symbols: int) -> int:
     """Which of a role's amplitudes a symbol has."""
-    return offset if offset < learned_symbols else HASHED
+    if position < learned_symbols:
+        return position
+    return PROFILED if position < MAX_STREAM_SYMBOLS else EVEN
 
 
 @kernel
-def column_of(offset: int, salt: np.uint64, learned_symbols: int) -> int:
+def column_of(position: int, salt: np.uint64, learned_symbols: int) -> int:
     """The codebook column that a symbol reads."""
-    if offset < learned_symbols:
-        return PERIOD + offset
-    return (offset + int(salt % np.uint64(PERIOD))) % PERIOD
+    if position < learned_symbols:
+        return PERIOD + position
+    return (position + int(salt % np.uint64(PERIOD))) % PERIOD
 
 
 @kernel
-def sign_of(offset: int, state: np.uint64, learned_symbols: int) -> float:
+def sign_of(position: int, state: np.uint64, learned_symbols: int) -> float:
     """One entry of the role vector m that follows words which hash to `state`."""
-    if offset < learned_symbols:
+    if position < learned_symbols:
         return 1.0
-    bit = (draw(state, 1 + offset // 64) >> np.uint64(offset % 64)) & np.uint64(1)
+    bit = (draw(state, 1 + position // 64) >> np.uint64(position % 64)) & np.uint64(1)
     return 1.0 - 2.0 * float(bit)
 
 
@@ -53,17 +65,17 @@ def prefix_hashes(tables: Tables, tokens: Ints, salts: Ints) -> Ints:
 
 
 @kernel
-def embed(tables: Tables, tokens: Ints, states: Ints, items: Ints, offsets: Ints) -> Floats:
-    """Symbol `offsets[i]` of the embedding of `items[i]`, for each i."""
+def embed(tables: Tables, tokens: Ints, states: Ints, items: Ints, positions: Ints) -> Floats:
+    """The symbol at `positions[i]` of the embedding of `items[i]`, for each i."""
     symbols = np.zeros(len(items))
     for i in range(len(items)):
-        item, offset = items[i], offsets[i]
+        item, position = items[i], positions[i]
         relation = tokens[item, 0]
         learned = tables.learned_symbols[relation]
-        column, mode = column_of(offset, states[item, 0], learned), mode_of(offset, learned)
+        column, mode = column_of(position, states[item, 0], learned), mode_of(position, learned)
         for depth in range(1 + tables.arities[relation]):
             rows = tables.word_rows if depth else tables.relation_rows
-            sign = sign_of(offset, states[item, depth], learned)
+            sign = sign_of(position, states[item, depth], learned)
             amplitude = tables.powers[relation, depth, 0, mode]
             symbols[i] += amplitude * sign * rows[tokens[item, depth], column]
     return symbols

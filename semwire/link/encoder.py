@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from semwire.arrays import Floats, Ints, kernel
-from semwire.link.embedding import embed, prefix_hashes
+from semwire.link.embedding import embed, positions_of, prefix_hashes
 from semwire.link.hash_stream import stream_symbols
 from semwire.link.lexicon import Lexicon
 from semwire.link.splitmix import absorb
@@ -29,9 +29,10 @@ class Encoder:
         """Symbol `offsets[i]` of `streams[i]`, for each i."""
         items, kinds = np.divmod(streams - KINDS * self.items.start, KINDS)
         symbols = stream_symbols(self._seeds[items, kinds], offsets)
-        embedded = kinds == Kind.EMBEDDING
+        embedded = kinds <= Kind.EVEN
+        positions = positions_of(streams, offsets)[embedded]
         symbols[embedded] = embed(
-            self._tables, self._tokens, self._states, items[embedded], offsets[embedded]
+            self._tables, self._tokens, self._states, items[embedded], positions
         )
         return symbols
 

@@ -13,9 +13,8 @@ from semwire.link.codebook import ROW_SCALE, Codebook, IdentityCodebook
 from semwire.link.profile import LEARNED_COLUMNS, Profile
 from semwire.link.words import MAX_WORDS, Phrase, Word, digest
 
-HASHED = LEARNED_COLUMNS
-MODES = HASHED + 1
-"""A role has an amplitude for each learned symbol, and then one for all the hashed symbols."""
+PROFILED, EVEN, MODES = range(LEARNED_COLUMNS, LEARNED_COLUMNS + 3)
+"""A role has an amplitude for each learned symbol, one by its profile, and one by even shares."""
 
 
 class Tables(NamedTuple):
@@ -97,7 +96,8 @@ class Lexicon:
         amplitudes = np.zeros((len(relations), MAX_WORDS, MODES))
         learned = [self._codebook.learned_roles(relation) for relation in relations]
         for table, relation, roles in zip(amplitudes, relations, learned, strict=True):
-            table[: 1 + relation.arity, HASHED] = np.sqrt(self.profile.shares(relation))
+            table[: 1 + relation.arity, PROFILED] = np.sqrt(self.profile.shares(relation))
+            table[: 1 + relation.arity, EVEN] = np.sqrt(Profile().shares(relation))
             table[1 : 1 + relation.arity, : roles.shape[1]] = roles
         powers = amplitudes**2
         powers /= np.maximum(powers.sum(axis=1, keepdims=True), 1e-12)

@@ -16,7 +16,7 @@ class Heard(NamedTuple):
     """The symbols of one embedding, where value = gain·symbol + noise."""
 
     salt: np.uint64
-    offsets: Ints
+    positions: Ints
     readings: Floats  # (symbols, 3): value, gain and noise variance
 
 
@@ -25,7 +25,7 @@ class Slot(NamedTuple):
 
     state: np.uint64  # The hash of the words before it.
     learned_symbols: int
-    first_offset: int  # Earlier symbols cannot be read yet.
+    first_position: int  # Earlier symbols cannot be read yet.
     powers: Floats  # (2, MODES): its amplitude, and the power of all deeper terms
 
 
@@ -38,14 +38,14 @@ def fold(heard: Heard, slot: Slot, residual: Floats, folded: Floats) -> float:
     folded[:] = 0
     constant, determinant = 0.0, 1.0
     for i in range(len(residual)):
-        offset = heard.offsets[i]
-        if offset < slot.first_offset:
+        position = heard.positions[i]
+        if position < slot.first_position:
             continue
         value, gain, noise = heard.readings[i, 0], heard.readings[i, 1], heard.readings[i, 2]
-        mode = mode_of(offset, slot.learned_symbols)
+        mode = mode_of(position, slot.learned_symbols)
         blind, precision = noise + gain * gain, 1 / (noise + gain * gain * slot.powers[1, mode])
-        weight = gain * slot.powers[0, mode] * sign_of(offset, slot.state, slot.learned_symbols)
-        column = column_of(offset, heard.salt, slot.learned_symbols)
+        weight = gain * slot.powers[0, mode] * sign_of(position, slot.state, slot.learned_symbols)
+        column = column_of(position, heard.salt, slot.learned_symbols)
         folded[0, column] += precision * weight * residual[i]
         folded[1, column] += precision * weight * weight / 2
         constant += (value * value / blind - precision * residual[i] * residual[i]) / 2
@@ -70,9 +70,9 @@ def correlate(folded: Floats, rows: Ints, tokens: Ints, scores: Floats) -> None:
 def subtract(heard: Heard, slot: Slot, row: Ints, residual: Floats, left: Floats) -> None:
     """Fill `left` with the residual less the term that this row makes in this slot."""
     for i in range(len(residual)):
-        offset = heard.offsets[i]
-        amplitude = heard.readings[i, 1] * slot.powers[0, mode_of(offset, slot.learned_symbols)]
-        entry = row[column_of(offset, heard.salt, slot.learned_symbols)]
+        position = heard.positions[i]
+        amplitude = heard.readings[i, 1] * slot.powers[0, mode_of(position, slot.learned_symbols)]
+        entry = row[column_of(position, heard.salt, slot.learned_symbols)]
         left[i] = (
-            residual[i] - amplitude * sign_of(offset, slot.state, slot.learned_symbols) * entry
+            residual[i] - amplitude * sign_of(position, slot.state, slot.learned_symbols) * entry
         )

@@ -21,6 +21,7 @@ _MOST_DOUBT = 8.0  # and has no more entropy than this.
 _STEP = 4.8  # Bits added to an embedding whose list has even odds,
 _STEP_PER_ODDS = 0.4  # more for each halving of those odds,
 _STEP_GROWTH = 0.9  # and, with no list at all, more for each bit that it has past the opening.
+_SURPRISE = 14.0  # Bits past the opening, from which on an embedding is asked for in even shares.
 
 _FIRST_EFFORT = 280.0  # Search steps, where a symbol carries one bit.
 _EFFORT_DOUBLING = 9.0  # Bits past the opening.
@@ -34,7 +35,7 @@ _SLACK = 2.0  # A stream that lacks fewer bits is not topped up.
 _MOST_OFF_BEAM = 0.25  # A segment is repaired if the truth has this likely left the beam,
 _MOST_SEGMENT_DOUBT = 1.0  # or if its paths have more entropy than this.
 _BLAME = 0.4  # A link's embedding is suspect if it has this much of the worst link's blame.
-_REPAIR_STEPS = 1.25  # What a suspect embedding gets.
+_SUSPICION = 4.0  # More bits for a suspect, for each time that it was one before.
 _REPAIR = 5.5  # Chain bits for a link before which the beam surely overflowed.
 _REPAIR_END = 2.0
 _PATIENCE = 3  # Failed checks, after which every item is suspect.
@@ -54,6 +55,7 @@ class Pacer:
         self._check_spare = _CHECK_SPARE + _CHECK_SPARE_PER_ITEM * len(block.items)
         self._bits: Floats = np.zeros((len(block.items), KINDS))  # What each stream has brought.
         self._steps = np.zeros(len(block.items))  # What each embedding gets, should it need more.
+        self._suspicions = np.zeros(len(block.items))
         self._rounds = self._failures = 0
 
     def efforts(self, bits_per_symbol: float) -> Floats:
@@ -81,12 +83,13 @@ class Pacer:
             if not needs.any():
                 self._repair_after_failure(needs)
         needs *= 1 + _HASTE * np.clip(self._rounds - 4, 0, 6) * len(block.items) / BLOCK_ITEMS
+        self._even_out_surprises(needs)
         if (lacking := self._check_bits + 1 + self._check_spare - check_heard) > _SLACK:
             needs[0, Kind.CHECK] += lacking
         return needs
 
     def _past_opening(self) -> Floats:
-        return self._bits[:, Kind.EMBEDDING] - self._opening
+        return self._bits[:, Kind.EMBEDDING] + self._bits[:, Kind.EVEN] - self._opening
 
     def _list_and_chain(self) -> Floats:
         lists, past = self._block.lists, self._past_opening()
@@ -105,6 +108,11 @@ class Pacer:
         needs[:, Kind.CHAIN] = np.where(listed & (lacking > _SLACK), lacking, 0)
         return needs
 
+    def _even_out_surprises(self, needs: Floats) -> None:
+        surprising = self._past_opening() + needs[:, Kind.EMBEDDING] > _SURPRISE
+        needs[surprising, Kind.EVEN] = needs[surprising, Kind.EMBEDDING]
+        needs[surprising, Kind.EMBEDDING] = 0
+
     def _is_doubtful(self, segment: range) -> bool:
         on_beam = self._block.paths(segment).probabilities
         return bool(1 - on_beam.sum() > _MOST_OFF_BEAM or _entropy(on_beam) > _MOST_SEGMENT_DOUBT)
@@ -116,9 +124,11 @@ class Pacer:
         wrong = paths.unlisted.sum() + paths.pruned.sum() + runners_up + 1e-300
         blame = (paths.unlisted + paths.pruned / 2) / wrong
         suspect = blame >= max(_BLAME * blame.max(), 0.03)
+        steps = self._steps[own] + _SUSPICION * self._suspicions[own]
         at_end = _REPAIR_END + _entropy(paths.probabilities) * runners_up / wrong
         chain = np.append(_REPAIR * paths.pruned[1:] / wrong, at_end)
-        needs[own, Kind.EMBEDDING] = np.where(suspect, _REPAIR_STEPS * self._steps[own], 0)
+        needs[own, Kind.EMBEDDING] = np.where(suspect, steps, 0)
+        self._suspicions[own] += suspect
         needs[own, Kind.CHAIN] = np.where(chain >= 1, chain, 0)
 
     def _repair_after_failure(self, needs: Floats) -> None:

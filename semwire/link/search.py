@@ -57,7 +57,7 @@ class Findings(NamedTuple):
 def search(
     tables: Tables,
     nodes: Nodes,
-    offsets: Ints,
+    positions: Ints,
     readings: Floats,
     spans: Ints,
     salts: Ints,
@@ -71,7 +71,7 @@ def search(
     """
     for e in range(len(salts)):
         first, end = spans[e, 0], spans[e, 1]
-        heard = Heard(salts[e], offsets[first:end], readings[first:end])
+        heard = Heard(salts[e], positions[first:end], readings[first:end])
         prefixes, finished, masses = _explore(
             tables, nodes, heard, efforts[e], depth_bonus, findings.wanted[e]
         )
@@ -94,8 +94,8 @@ def _explore(
     """Return the prefixes taken up, a heap of finished phrases, and the ln mass by place."""
     prefixes, frontier = [Prefix(ROOT, -1, 0, 0, 0, heard.salt)], [(0.0, 0.0, 0.0, 0, ~0)]
     finished = [(0.0, 0, 0) for _ in range(0)]
-    residuals = np.empty((steps + MAX_WORDS + 1, len(heard.offsets)))
-    for i in range(len(heard.offsets)):
+    residuals = np.empty((steps + MAX_WORDS + 1, len(heard.positions)))
+    for i in range(len(heard.positions)):
         residuals[0, i] = heard.readings[i, 0]
     folded = np.empty((2, tables.word_rows.shape[1]), np.float32)
     scores = np.empty(max(len(tables.word_rows), len(tables.relation_rows)), np.float32)
@@ -159,6 +159,6 @@ def _with_mass_of(frontier: list[Entry], mass: float) -> float:
 @kernel
 def _slot(tables: Tables, prefix: Prefix) -> Slot:
     """The term that follows a prefix. Learned symbols cannot be read until there is a relation."""
-    first_offset = 0 if prefix.depth else tables.word_rows.shape[1] - PERIOD
+    first_position = 0 if prefix.depth else tables.word_rows.shape[1] - PERIOD
     learned = tables.learned_symbols[prefix.relation]
-    return Slot(prefix.state, learned, first_offset, tables.powers[prefix.relation, prefix.depth])
+    return Slot(prefix.state, learned, first_position, tables.powers[prefix.relation, prefix.depth])

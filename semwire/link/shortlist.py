@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semwire.arrays import Floats, Ints
+from semwire.link.embedding import positions_of
 from semwire.link.observations import Observations
 from semwire.link.prefix_tree import PrefixTree
 from semwire.link.search import Findings, search
@@ -40,6 +41,7 @@ def shortlists(
     if tree.is_full:
         tree.clear()
     tables = tree.source.lexicon.tables
+    positions = positions_of(heard.streams, heard.offsets)
     readings = np.column_stack([heard.values, *heard.linearized()])
     bonus = _DEPTH_FIRST if depth_first else 0.0
     lists: dict[int, Shortlist] = {}
@@ -47,7 +49,7 @@ def shortlists(
     while len(todo):
         found = _blank(len(todo), limit, 1 if depth_first else _WANTS_PER_PASS)
         embeddings = spans[todo], salts[todo], efforts[todo]
-        search(tables, tree.nodes, heard.offsets, readings, *embeddings, bonus, found)
+        search(tables, tree.nodes, positions, readings, *embeddings, bonus, found)
         again = found.counts == 0 if depth_first else found.waiting > _NEGLIGIBLE
         for row in np.flatnonzero(~again):
             kept = row, slice(found.counts[row])

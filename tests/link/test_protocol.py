@@ -121,7 +121,7 @@ def test_a_bad_frame_is_named(prior, stored, change, cause):
 
 
 @pytest.mark.parametrize(
-    ("streams", "counts"), [([3], [1]), ([0, 0], [1, 1]), ([0], [2**20]), ([0], [])]
+    ("streams", "counts"), [([4], [1]), ([0, 0], [1, 1]), ([0], [2**20]), ([0], [])]
 )
 def test_a_bad_request_is_refused_and_costs_nothing(prior, stored, streams, counts):
     sender = sender_of(stored[:1], prior)

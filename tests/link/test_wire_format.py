@@ -51,13 +51,13 @@ def key_and_row(word):
     return key, unit_power(np.round(47 * quantiles(128)))[sorted(range(128), key=noise.__getitem__)]
 
 
-def embedding_and_hash(item, words, length):
+def embedding_and_hash(item, words, profile=PROFILE, positions=range(200)):
     state = salt = absorb(key_and_row(b"M" + counted("m1"))[0], item)
-    symbols = np.zeros(length)
-    for share, (key, row) in zip(PROFILE.shares(RELATION), map(key_and_row, words), strict=True):
-        for i in range(length):
+    symbols = np.zeros(len(positions))
+    for share, (key, row) in zip(profile.shares(RELATION), map(key_and_row, words), strict=True):
+        for at, i in enumerate(positions):
             sign = -1 if draw(state, 1 + i // 64) >> i % 64 & 1 else 1
-            symbols[i] += share**0.5 * sign * row[(salt + i) % 128]
+            symbols[at] += share**0.5 * sign * row[(salt + i) % 128]
         state = absorb(state, key)
     return symbols, state
 
@@ -78,24 +78,28 @@ def test_the_generator_is_splitmix64():
 
 def test_every_stream_follows_the_specification():
     flight, united = b"R\3" + counted("flight"), b"E" + counted("UA")
-    first, first_hash = embedding_and_hash(0, [flight, united, b"E" + counted("Zürich"), b"G"], 200)
-    second, second_hash = embedding_and_hash(1, [flight, united, united, b"X"], 200)
+    first, first_hash = embedding_and_hash(0, [flight, united, b"E" + counted("Zürich"), b"G"])
+    second, second_hash = embedding_and_hash(1, [flight, united, united, b"X"])
+    even, _ = embedding_and_hash(
+        1, [flight, united, united, b"X"], Profile(), range(32767, 32567, -1)
+    )
     chain = absorb(absorb(0, first_hash), second_hash)
     assert sent(0, 200) == pytest.approx(first, abs=1e-6)
-    assert sent(3, 200) == pytest.approx(second, abs=1e-6)
-    assert sent(4, 200) == pytest.approx(hash_stream(chain, 200), abs=1e-6)
-    assert sent(2, 200) == pytest.approx(hash_stream(absorb(0, chain), 200), abs=1e-6)
+    assert sent(4, 200) == pytest.approx(second, abs=1e-6)
+    assert sent(5, 200) == pytest.approx(even, abs=1e-6)
+    assert sent(6, 200) == pytest.approx(hash_stream(chain, 200), abs=1e-6)
+    assert sent(3, 200) == pytest.approx(hash_stream(absorb(0, chain), 200), abs=1e-6)
 
 
 def test_the_vectors_are_unchanged():
     assert IdentityCodebook().rows(["UA"])[0, :6].tolist() == [-68, -17, -59, 3, 20, 63]
     assert sent(0, 3) == pytest.approx([0.38871, -0.67347, -1.04295], abs=1e-5)
-    assert sent(2, 3) == pytest.approx([0.51607, 0.01978, 0.09905], abs=1e-5)
-    assert sent(9, 3) == pytest.approx([-1.86624, -0.53807, -0.71838], abs=1e-5)
+    assert sent(3, 3) == pytest.approx([0.51607, 0.01978, 0.09905], abs=1e-5)
+    assert sent(12, 3) == pytest.approx([-1.86624, -0.53807, -0.71838], abs=1e-5)
 
 
 def test_the_message_id_salts_every_stream():
-    assert all((sent(stream, 8) != sent(stream, 8, "m2")).any() for stream in range(5))
+    assert all((sent(stream, 8) != sent(stream, 8, "m2")).any() for stream in range(7))
 
 
 def test_a_profile_keeps_its_digest_through_storage():
