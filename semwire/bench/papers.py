@@ -36,7 +36,8 @@ FIGURES = [
         "7",
         "Accuracy and time against the number of subspaces on Cora",
         ("nodes-subspaces", "nodes-subspaces-time"),
-        "Cora has no relations, so k-means sorts its hyperedges into them. Time is for training.",
+        "Cora has no relations, so k-means sorts its hyperedges into them. Time is for training. "
+        "Both stay flat, where the paper's rise.",
     ),
     Figure("HISR", "9", "Confusion matrix on Cora", ("nodes-confusion",), "At 10 dB."),
     Figure(

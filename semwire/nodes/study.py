@@ -49,12 +49,11 @@ class Study:
         return [float(np.mean(true == named)) for true, named in self._outcomes(settings, scheme)]
 
     def confusion(self, settings: ChannelSettings) -> Floats:
-        """(true classes, named classes): the share of each row's test nodes, over all splits."""
+        """(true classes, named classes): how many test nodes, over all splits."""
         counts = np.zeros((len(self.data.classes),) * 2)
         for outcome in self._outcomes(settings, "embedding"):
             np.add.at(counts, outcome, 1)
-        shares: Floats = counts / counts.sum(axis=1, keepdims=True).clip(min=1)
-        return shares
+        return counts / TRANSMISSIONS
 
     def _outcomes(self, settings: ChannelSettings, scheme: str) -> Iterator[tuple[Ints, Ints]]:
         for seed, (split, classifier) in self.trained.items():

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from semwire.bench.charts import Chart
-from semwire.bench.estimates import mean
+from semwire.bench.estimates import mean, rate
 from semwire.bench.setting import FADINGS, Setting
 from semwire.nodes.study import Study
 from semwire.nodes.training import Design
@@ -53,7 +53,7 @@ def dimensions(setting: Setting) -> Iterator[Chart]:
 def subspace_count(setting: Setting) -> Iterator[Chart]:
     """Accuracy and training time against the number of subspaces."""
     title = "Node classification, AWGN at 10 dB"
-    chart = Chart("nodes-subspaces", title, "subspaces", ACCURACY, log_x=True)
+    chart = Chart("nodes-subspaces", title, "subspaces", ACCURACY, "bars")
     times = replace(chart, name="nodes-subspaces-time", y_label="CPU seconds a split", series={})
     for subspaces in SUBSPACES:
         started = time.process_time()
@@ -83,8 +83,9 @@ def _losses(study: Study) -> Chart:
 def _confusion(setting: Setting, study: Study) -> Chart:
     title, classes = "Node classification, AWGN at 10 dB", study.data.classes
     chart = Chart("nodes-confusion", title, "class named", "true class", kind="matrix")
-    for (true, named), share in np.ndenumerate(study.confusion(setting.channel(10))):
-        chart.add(classes[true], classes[named], float(share))
+    counts = study.confusion(setting.channel(10)).round().astype(int)
+    for (true, named), count in np.ndenumerate(counts):
+        chart.add(classes[true], classes[named], rate(int(count), max(int(counts[true].sum()), 1)))
     return chart
 
 
