@@ -67,7 +67,8 @@ class Sampler:
         """The probability that each pair is itself a group, given the larger groups as they are."""
         chances = self._posterior.pair_chances
         covers = np.minimum(self.covers, chances.shape[1] - 1)
-        return np.take(chances, covers + np.arange(0, chances.size, chances.shape[1]))
+        present: Floats = chances[np.arange(len(covers)), covers]
+        return present
 
 
 @kernel
