@@ -11,6 +11,7 @@ from semwire.link.encoder import item_salts
 from semwire.link.hash_stream import stream_scores
 from semwire.link.observations import Observations
 from semwire.link.prefix_tree import PrefixTree
+from semwire.link.search import Bias
 from semwire.link.shortlist import Shortlist, shortlists
 from semwire.link.streams import KINDS, SEGMENT_ITEMS, Kind
 from semwire.link.words import Phrase
@@ -19,6 +20,7 @@ _SHORTLIST_LENGTH = 2048
 _CHAIN_WIDTH = 8192
 _WORTH_A_TRY = 0.002  # Each hypothesis tested makes the later ones need more check symbols.
 _MOST_SEARCHED = 2**22  # Steps times symbols, which bounds one search's time and memory.
+_DEPTH_FIRST = Bias(depth=1e9)
 _NOTHING = Shortlist(np.zeros((0, 0), np.int32), np.zeros(0, np.uint64), np.zeros(0))
 _UNHEARD = np.zeros(0, np.int64), np.zeros((0, 0))
 
@@ -54,7 +56,7 @@ class Block:
         self._bounds = np.zeros(KINDS * len(items) + 1, np.int64)
         self._paths: dict[range, Paths] = {}
 
-    def hear(self, news: Observations, efforts: Floats) -> None:
+    def hear(self, news: Observations, efforts: Floats, bias: Bias) -> None:
         """Take in symbols, and search anew, for `efforts[item]` steps, each embedding that grew."""
         self.heard = self.heard.merged(news)
         before, streams = self.symbol_counts(), np.arange(len(self._bounds))
@@ -62,7 +64,7 @@ class Block:
         grew = self.symbol_counts() > before
         for item in np.flatnonzero(grew[:, : Kind.CHECK].any(axis=1)):
             self._paths.pop(self.segments[item // SEGMENT_ITEMS], None)
-        self._search(np.flatnonzero(grew[:, : Kind.CHAIN].any(axis=1)), efforts)
+        self._search(np.flatnonzero(grew[:, : Kind.CHAIN].any(axis=1)), efforts, bias)
 
     def symbol_counts(self) -> Ints:
         """(items, KINDS): how many symbols of each stream have arrived."""
@@ -110,7 +112,7 @@ class Block:
     def guesses(self) -> list[Guess]:
         """The likeliest phrase for each item, whether or not the block was verified."""
         unlisted = [item for item, found in enumerate(self.lists) if not len(found.hashes)]
-        self._search(np.array(unlisted, np.int64), np.zeros(len(self.items)), depth_first=True)
+        self._search(np.array(unlisted, np.int64), np.zeros(len(self.items)), _DEPTH_FIRST)
         counts = self.symbol_counts()
         posteriors = [found.probabilities for found in self.lists]
         if counts[:, Kind.CHAIN].any():
@@ -135,7 +137,7 @@ class Block:
             marginals.append((1 - traced.sum()) * alone + np.bincount(ranks, traced, len(alone)))
         return marginals
 
-    def _search(self, items: Ints, efforts: Floats, depth_first: bool = False) -> None:
+    def _search(self, items: Ints, efforts: Floats, bias: Bias) -> None:
         spans = self._bounds[KINDS * items[:, None] + [Kind.EMBEDDING, Kind.CHAIN]]
         efforts = np.minimum(
             efforts[items], _MOST_SEARCHED / (1 + spans[:, 1] - spans[:, 0])
@@ -147,7 +149,7 @@ class Block:
             self._salts[items],
             efforts,
             _SHORTLIST_LENGTH,
-            depth_first,
+            bias,
         )
         for item, shortlist in zip(items, found, strict=True):
             self.lists[item] = shortlist

@@ -97,7 +97,7 @@ class Lexicon:
         learned = [self._codebook.learned_roles(relation) for relation in relations]
         for table, relation, roles in zip(amplitudes, relations, learned, strict=True):
             table[: 1 + relation.arity, PROFILED] = np.sqrt(self.profile.shares(relation))
-            table[: 1 + relation.arity, EVEN] = np.sqrt(Profile().shares(relation))
+            table[: 1 + relation.arity, EVEN] = np.sqrt(self.profile.even_shares(relation.arity))
             table[1 : 1 + relation.arity, : roles.shape[1]] = roles
         powers = amplitudes**2
         powers /= np.maximum(powers.sum(axis=1, keepdims=True), 1e-12)

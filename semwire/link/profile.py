@@ -18,6 +18,7 @@ LEARNED_COLUMNS = 32
 _UNMEASURED_BITS = 8.0  # What a role is taken to need, where the profile does not say.
 _SPARE_BITS = 0.5  # Added to each role's surprisal, so that a surprise there still gets through.
 _TILT = 0.5  # The last role's weight against the first's: a search hears later slots as noise.
+_EVEN_TILT = 2.5  # The same for even shares: no later term tests the last slot.
 _LEAST_WEIGHT = 0.3  # Of the mean role's.
 
 
@@ -53,7 +54,13 @@ class Profile:
         """The powers a_p² of the relation's term and then of each role's. They sum to 1."""
         bits = np.asarray(self.surprisal.get(relation, [_UNMEASURED_BITS] * relation.arity))
         weights = (bits + _SPARE_BITS) * _TILT ** np.linspace(0, 1, relation.arity)
-        weights = np.maximum(weights, _LEAST_WEIGHT * weights.mean())
+        return self._with_relation(np.maximum(weights, _LEAST_WEIGHT * weights.mean()))
+
+    def even_shares(self, arity: int) -> Floats:
+        """Shares that favour no role by its surprisal."""
+        return self._with_relation(_EVEN_TILT ** np.linspace(0, 1, arity))
+
+    def _with_relation(self, weights: Floats) -> Floats:
         return np.append(self.relation_share, (1 - self.relation_share) * weights / weights.sum())
 
     def to_bytes(self) -> bytes:

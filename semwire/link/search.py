@@ -16,6 +16,7 @@ from semwire.link.codebook import PERIOD
 from semwire.link.lexicon import Tables
 from semwire.link.likelihood import Heard, Slot, correlate, fold, subtract
 from semwire.link.prefix_tree import ROOT, Nodes, branch, child_of, tier
+from semwire.link.sources import GAP_TOKEN
 from semwire.link.splitmix import absorb
 from semwire.link.words import MAX_WORDS
 
@@ -42,6 +43,11 @@ Entry = tuple[float, float, float, int, int]
 has yet to be taken up. Otherwise it is ~rank of the prefix's next tier."""
 
 
+class Bias(NamedTuple):
+    depth: float = 0.0  # If large, the search is depth-first and goes on until it has a phrase.
+    gap: float = 0.0  # Added to the ln prior of a gap.
+
+
 class Findings(NamedTuple):
     """Filled in by `search`, with one row for each embedding."""
 
@@ -62,18 +68,15 @@ def search(
     spans: Ints,
     salts: Ints,
     efforts: Ints,
-    depth_bonus: float,
+    bias: Bias,
     findings: Findings,
 ) -> None:
-    """Search each embedding, whose symbols lie in `spans[e]`, for at most `efforts[e]` steps.
-
-    A large `depth_bonus` makes the search depth-first, and go on until it finishes a phrase.
-    """
+    """Search each embedding, whose symbols lie in `spans[e]`, for at most `efforts[e]` steps."""
     for e in range(len(salts)):
         first, end = spans[e, 0], spans[e, 1]
         heard = Heard(salts[e], positions[first:end], readings[first:end])
         prefixes, finished, masses = _explore(
-            tables, nodes, heard, efforts[e], depth_bonus, findings.wanted[e]
+            tables, nodes, heard, efforts[e], bias, findings.wanted[e]
         )
         total = np.logaddexp(np.logaddexp(masses[FINISHED], masses[UNEXPLORED]), masses[WAITING])
         findings.waiting[e] = np.exp(masses[WAITING] - total)
@@ -89,7 +92,7 @@ def search(
 
 @kernel
 def _explore(
-    tables: Tables, nodes: Nodes, heard: Heard, steps: int, depth_bonus: float, wanted: Ints
+    tables: Tables, nodes: Nodes, heard: Heard, steps: int, bias: Bias, wanted: Ints
 ) -> tuple[list[Prefix], list[tuple[float, int, int]], Floats]:
     """Return the prefixes taken up, a heap of finished phrases, and the ln mass by place."""
     prefixes, frontier = [Prefix(ROOT, -1, 0, 0, 0, heard.salt)], [(0.0, 0.0, 0.0, 0, ~0)]
@@ -100,7 +103,7 @@ def _explore(
     folded = np.empty((2, tables.word_rows.shape[1]), np.float32)
     scores = np.empty(max(len(tables.word_rows), len(tables.relation_rows)), np.float32)
     masses, effort, wants = np.full(3, -np.inf), float(steps), 0
-    while frontier and (effort > 0 or (depth_bonus > 0 and not finished)) and wants < len(wanted):
+    while frontier and (effort > 0 or (bias.depth > 0 and not finished)) and wants < len(wanted):
         if -frontier[0][0] < max(masses[FINISHED] + _SETTLE, masses[WAITING] + _PAUSE):
             break
         _, mass, log_prior, at, step = heapq.heappop(frontier)
@@ -125,21 +128,23 @@ def _explore(
         rows = tables.word_rows if prefix.depth else tables.relation_rows
         tokens, log_priors, later_share, later_size = tier(nodes, prefix.node, ~step, len(rows))
         effort -= len(tokens) / _WORDS_PER_STEP
-        base = log_prior + fold(heard, _slot(tables, prefix), residuals[at], folded)
+        constant = fold(heard, _slot(tables, prefix), residuals[at], folded)
         correlate(folded, rows, tokens, scores)
         is_last = prefix.depth == tables.arities[prefix.relation]
-        floor = -np.inf if depth_bonus > 0 else max(mass, masses[FINISHED]) + _DROP
+        floor = -np.inf if bias.depth > 0 else max(mass, masses[FINISHED]) + _DROP
         light = 0.0
         for i in range(len(tokens)):
-            child, token = base + log_priors[i] + scores[i], np.int64(tokens[i]).item()
+            token = np.int64(tokens[i]).item()
+            prior = log_prior + log_priors[i] + bias.gap * (prefix.depth > 0 and token == GAP_TOKEN)
+            child = prior + constant + scores[i]
             if child <= floor:
                 light += np.exp(np.float32(child - floor)) if child > floor - 6 else 0.0
             elif is_last:
                 heapq.heappush(finished, (-child, at, token))
                 masses[FINISHED] = np.logaddexp(masses[FINISHED], child)
             else:
-                priority = child + depth_bonus * (prefix.depth + 1)
-                heapq.heappush(frontier, (-priority, child, log_prior + log_priors[i], at, token))
+                priority = child + bias.depth * (prefix.depth + 1)
+                heapq.heappush(frontier, (-priority, child, prior, at, token))
         masses[UNEXPLORED] = np.logaddexp(masses[UNEXPLORED], floor + np.log(light))
         if later_size:
             later = mass + np.log(later_share)

@@ -21,7 +21,7 @@ from semwire.link.events import (
     RoundEnd,
 )
 from semwire.link.lexicon import Lexicon, spelling_lexicon
-from semwire.link.profile import Profile
+from semwire.link.profile import LEARNED_COLUMNS, Profile
 from semwire.link.spelling import escape, spell
 from semwire.link.streams import KINDS, Kind
 from semwire.link.transceiver import Transceiver, TransceiverEncoder
@@ -53,7 +53,7 @@ class Sender:
     ) -> None:
         one_shot = symbols_per_fact is not None
         self.header = Header(message_id, len(facts), profile.digest, kb_version, codebook, one_shot)
-        self.rounds = self.channel_uses = 0
+        self.rounds = self.channel_uses = self._even = 0
         opening = min(opening or _FIRST_OPENING, MAX_OPENING_SYMBOLS)
         self._opening = opening if symbols_per_fact is None else symbols_per_fact
         if not 1 <= self._opening <= MAX_STREAM_SYMBOLS:
@@ -63,6 +63,8 @@ class Sender:
         if isinstance(code, Transceiver):
             self._encoders.append(TransceiverEncoder(code, facts, symbols_per_fact))
         else:
+            if one_shot:  # No later round can rescue a surprise or a gap in a role of little power.
+                self._even = max(self._opening - LEARNED_COLUMNS, 0)
             phrases, new_names = escape(facts, entities, relations)
             self._add_encoder(Lexicon(profile, code), phrases)
             if new_names and not one_shot:
@@ -72,9 +74,10 @@ class Sender:
         self._sent = np.zeros(KINDS * self._encoders[-1].items.stop, np.int64)
 
     def open(self) -> list[Forward]:
-        """The first round: as many embedding symbols for each fact."""
+        """The first round, which gives every fact the same symbols of the same streams."""
         streams = KINDS * np.arange(self.header.fact_count) + Kind.EMBEDDING
-        return self._round(streams, np.full(len(streams), self._opening))
+        counts = np.repeat([self._opening - self._even, self._even], len(streams))
+        return self._round(np.append(streams, streams + Kind.EVEN), counts)
 
     def answer(self, request: Request) -> list[Forward]:
         """The next round: the symbols that follow those already sent, in each stream asked for."""

@@ -8,12 +8,11 @@ from semwire.arrays import Floats, Ints
 from semwire.link.embedding import positions_of
 from semwire.link.observations import Observations
 from semwire.link.prefix_tree import PrefixTree
-from semwire.link.search import Findings, search
+from semwire.link.search import Bias, Findings, search
 from semwire.link.words import MAX_WORDS
 
 _NEGLIGIBLE = 0.04  # A posterior so small is not worth a call of the prior.
 _WANTS_PER_PASS = 32
-_DEPTH_FIRST = 1e9
 
 
 class Shortlist(NamedTuple):
@@ -31,7 +30,7 @@ def shortlists(
     salts: Ints,
     efforts: Ints,
     limit: int,
-    depth_first: bool = False,
+    bias: Bias,
 ) -> list[Shortlist]:
     """List at most `limit` phrases for each embedding, whose symbols lie in `spans[e]`.
 
@@ -43,13 +42,13 @@ def shortlists(
     tables = tree.source.lexicon.tables
     positions = positions_of(heard.streams, heard.offsets)
     readings = np.column_stack([heard.values, *heard.linearized()])
-    bonus = _DEPTH_FIRST if depth_first else 0.0
+    depth_first = bias.depth > 0
     lists: dict[int, Shortlist] = {}
     todo = np.arange(len(salts))
     while len(todo):
         found = _blank(len(todo), limit, 1 if depth_first else _WANTS_PER_PASS)
         embeddings = spans[todo], salts[todo], efforts[todo]
-        search(tables, tree.nodes, positions, readings, *embeddings, bonus, found)
+        search(tables, tree.nodes, positions, readings, *embeddings, bias, found)
         again = found.counts == 0 if depth_first else found.waiting > _NEGLIGIBLE
         for row in np.flatnonzero(~again):
             kept = row, slice(found.counts[row])

@@ -19,6 +19,8 @@ from semwire.link.words import Mark, escaped_relation
 LISTED = 1024
 """How many names are listed after a prefix. The others are scored in bulk."""
 
+GAP_TOKEN = list(Mark).index(Mark.GAP)
+
 _MARK_PROBABILITY = 2**-10
 _PAIR_PROBABILITY = 2**-6
 

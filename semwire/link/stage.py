@@ -11,12 +11,14 @@ from semwire.link.gauge import Gauge
 from semwire.link.observations import Observations
 from semwire.link.pacing import Pacer
 from semwire.link.prefix_tree import PrefixTree
+from semwire.link.search import Bias
 from semwire.link.streams import BLOCK_ITEMS, KINDS, Kind
 from semwire.link.words import Phrase
 
 MOST_ASKED = MAX_STREAM_SYMBOLS - MAX_OPENING_SYMBOLS
 
 _ONE_SHOT_EFFORT = 1024.0
+_ONE_SHOT_BIAS = Bias(gap=3.5)  # With no check word, a gap must not be mistaken for a likely name.
 
 Asking = tuple[Ints, Ints]  # Streams, and how many more symbols each needs.
 
@@ -39,7 +41,7 @@ class Stage:
         for done, (block, own) in enumerate(self._shared_out(news)):
             if done:
                 yield None
-            block.hear(own, np.full(len(block.items), _ONE_SHOT_EFFORT))
+            block.hear(own, np.full(len(block.items), _ONE_SHOT_EFFORT), _ONE_SHOT_BIAS)
 
     def advance(self, news: Observations, gauge: Gauge) -> Generator[None, None, Asking]:
         """Decode a round likewise, and return what is still needed."""
@@ -48,7 +50,7 @@ class Stage:
             if done:
                 yield None
             pacer = self._open[block]
-            block.hear(own, pacer.efforts(gauge.rates[Kind.EMBEDDING]))
+            block.hear(own, pacer.efforts(gauge.rates[Kind.EMBEDDING]), Bias())
             wish = np.minimum(gauge.symbols_for(pacer.needs()), MOST_ASKED - self._asked[block])
             if block.verified is not None or not wish.any():
                 del self._open[block]

@@ -7,11 +7,12 @@ import pytest
 
 from semwire.channel.settings import ChannelSettings
 from semwire.errors import TooLargeError
-from semwire.facts import PAIR, Fact
+from semwire.facts import PAIR, Fact, Relation
 from semwire.inference.completion import Completer
 from semwire.inference.prior import Prior
 from semwire.knowledge.base import KnowledgeBase
 from semwire.link.listener import MAX_ROUNDS
+from semwire.link.profile import Profile
 from semwire.local import LocalLink
 
 
@@ -145,6 +146,14 @@ def test_one_shot_marks_a_new_name_as_unknown_and_does_not_fill_it(link, prior):
     [received] = transfer.reception.filled(Completer(prior)).facts
     assert (received.unknown, received.inferred) == ((2,), (1,))
     assert received.fact.entities[2] is None
+
+
+def test_one_shot_keeps_a_gap_in_a_role_that_the_profile_gives_little_power(prior, stored):
+    profile = Profile({Relation("flight", 4): (2, 4, 6, 0)})
+    flights = [fact for fact in stored if fact.relation == "flight"]
+    queries = [Fact("flight", (*fact.entities[:3], None)) for fact in flights[:200]]
+    transfer = LocalLink(prior, profile, ChannelSettings(snr_db=-6, seed=0)).send(queries, 320)
+    assert np.mean([fact.gaps == (3,) for fact in arrived(transfer)]) > 0.97
 
 
 def test_confidence_is_calibrated_where_facts_follow_the_prior():

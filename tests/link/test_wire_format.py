@@ -20,6 +20,9 @@ from semwire.link.splitmix import draw as compiled_draw
 MASK = 2**64 - 1
 RELATION = Relation("flight", 3)
 PROFILE = Profile({RELATION: (3.0, 7.0, 0.5)})
+WEIGHTS = np.array([3.5, 7.5 * 0.5**0.5, 0.3 * (3.5 + 7.5 * 0.5**0.5 + 1 * 0.5) / 3])
+SHARES = [0.01, *(0.99 * WEIGHTS / WEIGHTS.sum())]
+EVEN_SHARES = [0.01, *(0.99 * np.array([1, 2.5**0.5, 2.5]) / (3.5 + 2.5**0.5))]
 FACTS = [Fact("flight", ("UA", "Zürich", None)), Fact("flight", ("UA", "UA", "new"))]
 
 
@@ -51,10 +54,10 @@ def key_and_row(word):
     return key, unit_power(np.round(47 * quantiles(128)))[sorted(range(128), key=noise.__getitem__)]
 
 
-def embedding_and_hash(item, words, profile=PROFILE, positions=range(200)):
+def embedding_and_hash(item, words, shares=SHARES, positions=range(200)):
     state = salt = absorb(key_and_row(b"M" + counted("m1"))[0], item)
     symbols = np.zeros(len(positions))
-    for share, (key, row) in zip(profile.shares(RELATION), map(key_and_row, words), strict=True):
+    for share, (key, row) in zip(shares, map(key_and_row, words), strict=True):
         for at, i in enumerate(positions):
             sign = -1 if draw(state, 1 + i // 64) >> i % 64 & 1 else 1
             symbols[at] += share**0.5 * sign * row[(salt + i) % 128]
@@ -81,7 +84,7 @@ def test_every_stream_follows_the_specification():
     first, first_hash = embedding_and_hash(0, [flight, united, b"E" + counted("Zürich"), b"G"])
     second, second_hash = embedding_and_hash(1, [flight, united, united, b"X"])
     even, _ = embedding_and_hash(
-        1, [flight, united, united, b"X"], Profile(), range(32767, 32567, -1)
+        1, [flight, united, united, b"X"], EVEN_SHARES, range(32767, 32567, -1)
     )
     chain = absorb(absorb(0, first_hash), second_hash)
     assert sent(0, 200) == pytest.approx(first, abs=1e-6)
