@@ -55,13 +55,13 @@ def fit(
 
     The same facts given twice are added once. The previous models serve until the last step.
     """
-    from semwire.inference.training import checked_device, compile_kernels, train_model
+    from semwire.inference.training import checked_device, compile_kernels, one_thread, train_model
 
     started = time.monotonic()
     checked_device(device)
     compile_kernels()
     deadline = Deadline(seconds)
-    with home.log() as log:
+    with home.log() as log, one_thread():
         _append_once(log, Delta.of(facts), Delta.of(names=names, roles=roles, aliases=aliases))
         knowledge = log.load()
         report("Learning which cliques are groups")

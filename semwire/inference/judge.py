@@ -19,6 +19,8 @@ from semwire.inference.scorer import Scorer
 from semwire.inference.shortlist import CROWD, Shortlist
 from semwire.inference.tallies import Tallies
 
+MIN_RELATION_FACTS = 16
+"""A rarer relation keeps the first guess: the combiner would be as sure as on the common ones."""
 BATCH_CELLS = 1 << 20
 """Queries are taken a few at a time, so that a (queries, entities) matrix stays in the cache."""
 
@@ -53,7 +55,9 @@ class Judge:
         if self.model.combiner:
             inputs = shortlist.features, shortlist.owners, shortlist.query_features, roles
             for_listed, for_bulks = corrections(self.model.combiner, *inputs)
-            listed, bulks = listed * np.exp(for_listed), bulks * np.exp(for_bulks)
+            trusted = self.index.relation_counts[queries.relations] >= MIN_RELATION_FACTS
+            listed = listed * np.exp(for_listed * trusted[shortlist.owners])
+            bulks = bulks * np.exp(for_bulks * trusted[:, None])
         totals = np.bincount(shortlist.owners, listed, len(bulks)) + bulks.sum(axis=1)
         blend = opinions.blend(bulks / (totals[:, None] * shortlist.bulk_masses + 1e-300))
         blend[shortlist.owners, shortlist.entities] = listed / totals[shortlist.owners]

@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -114,6 +115,13 @@ def test_names_and_relations_that_came_after_training_are_usable(model):
     )
     assert (inferred.fact.entities[1], inferred.known) == ("novice", False)
     assert (stored.fact.entities[0], stored.known) == ("novice", True)
+
+
+def test_a_rare_relation_keeps_the_first_guess(model):
+    knowledge = KnowledgeBase.of([*TRAIN, Fact("lends", ("novice", "pen"))])
+    query = [Fact("lends", (None, "pen"))]
+    with_combiner, without = (Prior(knowledge, m) for m in (model, replace(model, combiner={})))
+    assert Completer(with_combiner).fill(query) == Completer(without).fill(query)
 
 
 def test_the_scorer_alone_finds_the_clubs():

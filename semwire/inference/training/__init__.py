@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
 
 from semwire.arrays import Floats, Ints
 from semwire.errors import InvalidInputError
@@ -61,7 +62,7 @@ def train_model(
     trials = _pattern_trials(split, rng, deadline.share(0.1))
     model = Model(list(split.relations), patterns=Patterns.learn(index, trials, reach))
 
-    with _torch_seeded(seed):
+    with one_thread(), _torch_seeded(seed):
         contest = Contest(index, split.held_out.completions(), recipe, rng, device)
         if recipe.scorer and len(contest.held_out.answers) >= MIN_SCORER_CHECKS:
             allowed = deadline.sparing(0.6, at_most=30 + 0.08 * deadline.left)
@@ -87,6 +88,18 @@ def checked_device(device: str) -> None:
     except (AssertionError, ImportError, RuntimeError) as error:
         reason = str(error).partition("\n")[0]
         raise InvalidInputError(f"torch cannot use the device {device!r}: {reason}") from error
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """The steps are so small that, on a busy machine, threads mostly wait for each other."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        torch.set_num_threads(before)
 
 
 @contextmanager
