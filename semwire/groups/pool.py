@@ -14,7 +14,7 @@ from semwire.groups.ragged import Ragged
 from semwire.groups.rivalry import Claims
 
 MAX_SIZE = 256
-MAX_PAIRS_HELD = 40_000_000
+MAX_PAIRS_HELD = 100_000_000
 """Seeding stops once the candidates hold this many pairs, and so does each later variation."""
 SEEDING_SHARE = 0.15
 """Of the time left. Everything after seeding costs several times as much for each candidate."""
