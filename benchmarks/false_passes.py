@@ -13,8 +13,6 @@ from semwire import samples
 from semwire.channel.settings import ChannelSettings
 from semwire.facts import Fact
 from semwire.home import Home
-from semwire.inference.prior import Prior
-from semwire.link.profile import Profile
 from semwire.local import LocalLink
 
 
@@ -44,8 +42,7 @@ def main() -> None:
 
     with Home(arguments.home).log(create=False) as log:
         replica = log.replica()
-    prior = Prior(replica.knowledge, replica.models["prior"])
-    link = LocalLink(prior, Profile.from_bytes(replica.models["profile"]))
+    link = LocalLink.fitted(replica)
     flights, names = samples.flights().held_out, replica.knowledge.entities.names
     rng, tally = random.Random(arguments.seed), Counter[str]()
     while tally["facts"] < arguments.facts:

@@ -1,13 +1,16 @@
 """The whole link in one process, with no servers: for notebooks, sweeps and tests."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Self
 
 from semwire.channel.channel import Channel
 from semwire.channel.impairment import Impairment
 from semwire.channel.settings import ChannelSettings
 from semwire.facts import Fact
 from semwire.inference.prediction import Predictor
+from semwire.inference.prior import Prior
+from semwire.knowledge.base import KnowledgeBase
+from semwire.knowledge.replica import Replica
 from semwire.link.codebook import CustomCode
 from semwire.link.decoder import Decoder
 from semwire.link.events import Feedback, Finished, Forward, Frame
@@ -39,6 +42,17 @@ class LocalLink:
         self.channel = Channel(channel or ChannelSettings(), impairments)
         self._messages = 0
         self._opening: int | None = None
+
+    @classmethod
+    def knowing(cls, facts: Iterable[Fact], **channel: Any) -> Self:
+        """A link whose receiver knows these facts, with no training. Keywords set the channel."""
+        return cls(Prior(KnowledgeBase.of(facts)), channel=ChannelSettings(**channel))
+
+    @classmethod
+    def fitted(cls, replica: Replica, **channel: Any) -> Self:
+        """A link with the facts and the models of a fitted home's `log.replica()`."""
+        prior = Prior(replica.knowledge, replica.models["prior"])
+        return cls(prior, Profile.from_bytes(replica.models["profile"]), ChannelSettings(**channel))
 
     def send(
         self, facts: Sequence[Fact], symbols_per_fact: int | None = None, codebook: str = "identity"
