@@ -119,13 +119,9 @@ class Block:
             self._paths.clear()
             posteriors = [row for segment in self.segments for row in self._marginals(segment)]
         guesses = []
-        for item, (posterior, heard) in enumerate(
-            zip(posteriors, counts[:, : Kind.CHECK].any(axis=1), strict=True)
-        ):
-            best = int(posterior.argmax())
-            guesses.append(
-                Guess(self._phrase(item, best), min(float(posterior[best]), 1), not heard)
-            )
+        for item, posterior in enumerate(posteriors):
+            best, lost = int(posterior.argmax()), not counts[item, : Kind.CHECK].any()
+            guesses.append(Guess(self._phrase(item, best), min(float(posterior[best]), 1), lost))
         return guesses
 
     def _marginals(self, segment: range) -> list[Floats]:
@@ -138,19 +134,10 @@ class Block:
         return marginals
 
     def _search(self, items: Ints, efforts: Floats, bias: Bias) -> None:
-        spans = self._bounds[KINDS * items[:, None] + [Kind.EMBEDDING, Kind.CHAIN]]
-        efforts = np.minimum(
-            efforts[items], _MOST_SEARCHED / (1 + spans[:, 1] - spans[:, 0])
-        ).astype(int)
-        found = shortlists(
-            self._tree,
-            self.heard,
-            spans,
-            self._salts[items],
-            efforts,
-            _SHORTLIST_LENGTH,
-            bias,
-        )
+        streams = KINDS * items[:, None] + np.array([Kind.EMBEDDING, Kind.CHAIN])
+        spans, salts = self._bounds[streams], self._salts[items]
+        steps = np.minimum(efforts[items], _MOST_SEARCHED / (1 + np.diff(spans)[:, 0])).astype(int)
+        found = shortlists(self._tree, self.heard, spans, salts, steps, _SHORTLIST_LENGTH, bias)
         for item, shortlist in zip(items, found, strict=True):
             self.lists[item] = shortlist
 
