@@ -13,14 +13,14 @@ from semwire.link.block import Block
 from semwire.link.gauge import information
 from semwire.link.streams import BLOCK_ITEMS, KINDS, Kind
 
-OPENING_SHARE = 0.72
+OPENING_SHARE = 0.78
 """Of a typical fact's surprisal, how much the first round carries."""
 
 _LEAST_COVERAGE = 0.8  # A shortlist will do once it is this sure to hold the truth,
 _MOST_DOUBT = 8.0  # and has no more entropy than this.
 _STEP = 4.8  # Bits added to an embedding whose list has even odds,
 _STEP_PER_ODDS = 0.4  # more for each halving of those odds,
-_STEP_GROWTH = 0.9  # and, with no list at all, more for each bit that it has past the opening.
+_STEP_GROWTH = 0.45  # and, with no list at all, more for each bit that it has past the opening.
 _SURPRISE = 14.0  # Bits past the opening, from which on an embedding is asked for in even shares.
 
 _FIRST_EFFORT = 280.0  # Search steps, where a symbol carries one bit.
@@ -42,7 +42,7 @@ _PATIENCE = 3  # Failed checks, after which every item is suspect.
 
 _CHECK_SPARE = 2.0  # Bits of check word past the threshold, against an unlucky channel,
 _CHECK_SPARE_PER_ITEM = 0.16  # and more in a long block, where they cost less than a round.
-_HASTE = 0.25  # How fast requests grow in a full block's late rounds, when few items are left.
+_HASTE = 0.12  # How fast requests grow in a full block's late rounds, when few items are left.
 
 
 class Pacer:

@@ -48,7 +48,7 @@ class Profile:
     @cached_property
     def relation_share(self) -> float:
         """The power of the relation's own term. It is the same for every relation."""
-        return 0.01 + 0.02 * math.log2(len(self.surprisal) or 16)
+        return min(0.01 + 0.0055 * math.log2(len(self.surprisal) or 16) ** 2, 0.4)
 
     def shares(self, relation: Relation) -> Floats:
         """The powers a_p² of the relation's term and then of each role's. They sum to 1."""

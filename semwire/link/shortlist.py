@@ -11,7 +11,7 @@ from semwire.link.prefix_tree import PrefixTree
 from semwire.link.search import Bias, Findings, search
 from semwire.link.words import MAX_WORDS
 
-_NEGLIGIBLE = 0.04  # A posterior so small is not worth a call of the prior.
+_NEGLIGIBLE = 0.15  # A posterior so small is not worth a call of the prior.
 _WANTS_PER_PASS = 32
 
 

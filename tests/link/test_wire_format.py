@@ -98,7 +98,7 @@ def test_the_vectors_are_unchanged():
     assert IdentityCodebook().rows(["UA"])[0, :6].tolist() == [-68, -17, -59, 3, 20, 63]
     assert sent(0, 3) == pytest.approx([0.38871, -0.67347, -1.04295], abs=1e-5)
     assert sent(3, 3) == pytest.approx([0.51607, 0.01978, 0.09905], abs=1e-5)
-    assert sent(12, 3) == pytest.approx([-1.86624, -0.53807, -0.71838], abs=1e-5)
+    assert sent(12, 3) == pytest.approx([-1.86079, -0.55844, -0.73057], abs=1e-5)
 
 
 def test_the_message_id_salts_every_stream():
