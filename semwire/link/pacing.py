@@ -13,12 +13,13 @@ from semwire.link.block import Block
 from semwire.link.gauge import information
 from semwire.link.streams import BLOCK_ITEMS, KINDS, Kind
 
-OPENING_SHARE = 0.78
+OPENING_SHARE = 0.75
 """Of a typical fact's surprisal, how much the first round carries."""
 
-_LEAST_COVERAGE = 0.8  # A shortlist will do once it is this sure to hold the truth,
+_LEAST_COVERAGE = 0.75  # A shortlist will do once it is this sure to hold the truth,
 _MOST_DOUBT = 8.0  # and has no more entropy than this.
-_STEP = 4.8  # Bits added to an embedding whose list has even odds,
+_STEP = 3.8  # Bits added to an embedding whose list has even odds,
+_STEP_SPREAD = 6.0  # more where many items resist, as their surprisals are then far apart,
 _STEP_PER_ODDS = 0.4  # more for each halving of those odds,
 _STEP_GROWTH = 0.45  # and, with no list at all, more for each bit that it has past the opening.
 _SURPRISE = 14.0  # Bits past the opening, from which on an embedding is asked for in even shares.
@@ -34,14 +35,15 @@ _SLACK = 2.0  # A stream that lacks fewer bits is not topped up.
 
 _MOST_OFF_BEAM = 0.25  # A segment is repaired if the truth has this likely left the beam,
 _MOST_SEGMENT_DOUBT = 1.0  # or if its paths have more entropy than this.
-_BLAME = 0.4  # A link's embedding is suspect if it has this much of the worst link's blame.
+_BLAME = 0.25  # A link's embedding is suspect if it has this much of the worst link's blame.
 _SUSPICION = 4.0  # More bits for a suspect, for each time that it was one before.
 _REPAIR = 5.5  # Chain bits for a link before which the beam surely overflowed.
 _REPAIR_END = 2.0
 _PATIENCE = 3  # Failed checks, after which every item is suspect.
 
 _CHECK_SPARE = 2.0  # Bits of check word past the threshold, against an unlucky channel,
-_CHECK_SPARE_PER_ITEM = 0.16  # and more in a long block, where they cost less than a round.
+_CHECK_SPARE_PER_ITEM = 0.16  # more in a long block, where they cost less than a round,
+_CHECK_SPARE_LATE = 6.0  # and more after repairs, which leave more hypotheses to test.
 _HASTE = 0.12  # How fast requests grow in a full block's late rounds, when few items are left.
 
 
@@ -55,6 +57,7 @@ class Pacer:
         self._check_spare = _CHECK_SPARE + _CHECK_SPARE_PER_ITEM * len(block.items)
         self._bits: Floats = np.zeros((len(block.items), KINDS))  # What each stream has brought.
         self._steps = np.zeros(len(block.items))  # What each embedding gets, should it need more.
+        self._resisted = np.zeros(len(block.items), bool)  # Whether it ever lacked a list.
         self._suspicions = np.zeros(len(block.items))
         self._rounds = self._failures = 0
 
@@ -84,7 +87,8 @@ class Pacer:
                 self._repair_after_failure(needs)
         needs *= 1 + _HASTE * np.clip(self._rounds - 4, 0, 6) * len(block.items) / BLOCK_ITEMS
         self._even_out_surprises(needs)
-        if (lacking := self._check_bits + 1 + self._check_spare - check_heard) > _SLACK:
+        spare = self._check_spare + _CHECK_SPARE_LATE * (self._rounds > 3)
+        if (lacking := self._check_bits + 1 + spare - check_heard) > _SLACK:
             needs[0, Kind.CHECK] += lacking
         return needs
 
@@ -95,14 +99,16 @@ class Pacer:
         lists, past = self._block.lists, self._past_opening()
         coverage = np.array([found.probabilities.sum() for found in lists])
         doubt = np.array([_entropy(found.probabilities) for found in lists])
+        listed = (coverage >= _LEAST_COVERAGE) & (doubt <= _MOST_DOUBT)
+        self._resisted |= ~listed
         odds_against = 1 / coverage.clip(0.01, 0.9) - 1
         growth = _STEP_GROWTH * past.clip(0) * (1 - coverage)
-        steps = _STEP + _STEP_PER_ODDS * np.log2(odds_against) + growth
+        spread = _STEP_SPREAD * self._resisted.sum() / BLOCK_ITEMS
+        steps = _STEP + spread + _STEP_PER_ODDS * np.log2(odds_against) + growth
         self._steps = np.maximum(steps, -past)
         planned = _CHAIN_RATE * doubt + _CHAIN_SPARE
         planned[[segment[-1] for segment in self._block.segments if len(segment) > 1]] += _CHAIN_END
         lacking = planned - self._bits[:, Kind.CHAIN]
-        listed = (coverage >= _LEAST_COVERAGE) & (doubt <= _MOST_DOUBT)
         needs = np.zeros_like(self._bits)
         needs[:, Kind.EMBEDDING] = np.where(listed, 0, self._steps)
         needs[:, Kind.CHAIN] = np.where(listed & (lacking > _SLACK), lacking, 0)
