@@ -7,7 +7,8 @@ comes before the slot, so that a wrong word spoils every term after it. The salt
 id and the item's number. It also picks the column at which the rows start.
 
 The profile's shares suit a typical fact, but would take very long to get a surprise through a role
-that seldom holds one. So the same embedding is on offer with even shares too.
+that seldom holds one, or through an early slot, to which all later terms are noise. So the same
+terms are also on offer in turns, where each symbol is one term alone, at full power.
 """
 
 import numpy as np
@@ -15,14 +16,15 @@ import numpy as np
 from semwire.arrays import Floats, Ints, kernel
 from semwire.link.codebook import PERIOD
 from semwire.link.events import MAX_STREAM_SYMBOLS
-from semwire.link.lexicon import EVEN, PROFILED, Tables
+from semwire.link.lexicon import FIRST_TURN, PROFILED, Tables
+from semwire.link.profile import CYCLE
 from semwire.link.splitmix import absorb, draw
 from semwire.link.streams import KINDS, Kind
 
 
 def positions_of(streams: Ints, offsets: Ints) -> Ints:
     """Where symbols lie in the one sequence whose two ends are an item's two embedding streams."""
-    return np.where(streams % KINDS == Kind.EVEN, 2 * MAX_STREAM_SYMBOLS - 1 - offsets, offsets)
+    return np.where(streams % KINDS == Kind.TURNS, 2 * MAX_STREAM_SYMBOLS - 1 - offsets, offsets)
 
 
 @kernel
@@ -30,7 +32,7 @@ def mode_of(position: int, learned_symbols: int) -> int:
     """Which of a role's amplitudes a symbol has."""
     if position < learned_symbols:
         return position
-    return PROFILED if position < MAX_STREAM_SYMBOLS else EVEN
+    return PROFILED if position < MAX_STREAM_SYMBOLS else FIRST_TURN + position % CYCLE
 
 
 @kernel

@@ -29,7 +29,7 @@ class Encoder:
         """Symbol `offsets[i]` of `streams[i]`, for each i."""
         items, kinds = np.divmod(streams - KINDS * self.items.start, KINDS)
         symbols = stream_symbols(self._seeds[items, kinds], offsets)
-        embedded = kinds <= Kind.EVEN
+        embedded = kinds <= Kind.TURNS
         positions = positions_of(streams, offsets)[embedded]
         symbols[embedded] = embed(
             self._tables, self._tokens, self._states, items[embedded], positions

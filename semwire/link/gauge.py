@@ -13,7 +13,7 @@ _MEMORY = 256  # Symbols.
 
 def information(heard: Observations) -> Floats:
     """The bits that each symbol brought, by its kind of stream."""
-    return heard.information(_INTERFERENCE * (heard.streams % KINDS <= Kind.EVEN))
+    return heard.information(_INTERFERENCE * (heard.streams % KINDS == Kind.EMBEDDING))
 
 
 class Gauge:
@@ -24,7 +24,7 @@ class Gauge:
     def note(self, news: Observations) -> None:
         if size := len(news.streams):
             rates = np.full(KINDS, news.information(0.0).mean())
-            rates[[Kind.EMBEDDING, Kind.EVEN]] = news.information(_INTERFERENCE).mean()
+            rates[Kind.EMBEDDING] = news.information(_INTERFERENCE).mean()
             self.rates += (rates - self.rates) * size / (size + self._weight)
             self.rates = self.rates.clip(min=1e-12)
             self._weight = min(size + self._weight, _MEMORY)

@@ -10,11 +10,12 @@ from semwire.arrays import Floats, Ints, with_room
 from semwire.facts import Relation
 from semwire.knowledge.vocabulary import Vocabulary
 from semwire.link.codebook import ROW_SCALE, Codebook, IdentityCodebook
-from semwire.link.profile import LEARNED_COLUMNS, Profile
+from semwire.link.profile import CYCLE, LEARNED_COLUMNS, Profile
 from semwire.link.words import MAX_WORDS, Phrase, Word, digest
 
-PROFILED, EVEN, MODES = range(LEARNED_COLUMNS, LEARNED_COLUMNS + 3)
-"""A role has an amplitude for each learned symbol, one by its profile, and one by even shares."""
+PROFILED, FIRST_TURN = LEARNED_COLUMNS, LEARNED_COLUMNS + 1
+MODES = FIRST_TURN + CYCLE
+"""A role has an amplitude for each learned symbol, one by its profile, and one for each turn."""
 
 
 class Tables(NamedTuple):
@@ -97,7 +98,7 @@ class Lexicon:
         learned = [self._codebook.learned_roles(relation) for relation in relations]
         for table, relation, roles in zip(amplitudes, relations, learned, strict=True):
             table[: 1 + relation.arity, PROFILED] = np.sqrt(self.profile.shares(relation))
-            table[: 1 + relation.arity, EVEN] = np.sqrt(self.profile.even_shares(relation.arity))
+            table[self.profile.turns(relation.arity), np.arange(FIRST_TURN, MODES)] = 1
             table[1 : 1 + relation.arity, : roles.shape[1]] = roles
         powers = amplitudes**2
         powers /= np.maximum(powers.sum(axis=1, keepdims=True), 1e-12)

@@ -21,8 +21,8 @@ _MOST_DOUBT = 8.0  # and has no more entropy than this.
 _STEP = 3.8  # Bits added to an embedding whose list has even odds,
 _STEP_SPREAD = 6.0  # more where many items resist, as their surprisals are then far apart,
 _STEP_PER_ODDS = 0.4  # more for each halving of those odds,
-_STEP_GROWTH = 0.45  # and, with no list at all, more for each bit that it has past the opening.
-_SURPRISE = 14.0  # Bits past the opening, from which on an embedding is asked for in even shares.
+_STEP_GROWTH = 0.75  # and, with no list at all, more for each bit that it has past the opening.
+_SURPRISE = 11.0  # Bits past the opening, from which on an embedding is asked for in turns.
 
 _FIRST_EFFORT = 280.0  # Search steps, where a symbol carries one bit.
 _EFFORT_DOUBLING = 9.0  # Bits past the opening.
@@ -35,7 +35,7 @@ _SLACK = 2.0  # A stream that lacks fewer bits is not topped up.
 
 _MOST_OFF_BEAM = 0.25  # A segment is repaired if the truth has this likely left the beam,
 _MOST_SEGMENT_DOUBT = 1.0  # or if its paths have more entropy than this.
-_BLAME = 0.25  # A link's embedding is suspect if it has this much of the worst link's blame.
+_BLAME = 0.22  # A link's embedding is suspect if it has this much of the worst link's blame.
 _SUSPICION = 4.0  # More bits for a suspect, for each time that it was one before.
 _REPAIR = 5.5  # Chain bits for a link before which the beam surely overflowed.
 _REPAIR_END = 2.0
@@ -86,14 +86,14 @@ class Pacer:
             if not needs.any():
                 self._repair_after_failure(needs)
         needs *= 1 + _HASTE * np.clip(self._rounds - 4, 0, 6) * len(block.items) / BLOCK_ITEMS
-        self._even_out_surprises(needs)
+        self._take_surprises_in_turns(needs)
         spare = self._check_spare + _CHECK_SPARE_LATE * (self._rounds > 3)
         if (lacking := self._check_bits + 1 + spare - check_heard) > _SLACK:
             needs[0, Kind.CHECK] += lacking
         return needs
 
     def _past_opening(self) -> Floats:
-        return self._bits[:, Kind.EMBEDDING] + self._bits[:, Kind.EVEN] - self._opening
+        return self._bits[:, Kind.EMBEDDING] + self._bits[:, Kind.TURNS] - self._opening
 
     def _list_and_chain(self) -> Floats:
         lists, past = self._block.lists, self._past_opening()
@@ -114,9 +114,9 @@ class Pacer:
         needs[:, Kind.CHAIN] = np.where(listed & (lacking > _SLACK), lacking, 0)
         return needs
 
-    def _even_out_surprises(self, needs: Floats) -> None:
+    def _take_surprises_in_turns(self, needs: Floats) -> None:
         surprising = self._past_opening() + needs[:, Kind.EMBEDDING] > _SURPRISE
-        needs[surprising, Kind.EVEN] = needs[surprising, Kind.EMBEDDING]
+        needs[surprising, Kind.TURNS] = needs[surprising, Kind.EMBEDDING]
         needs[surprising, Kind.EMBEDDING] = 0
 
     def _is_doubtful(self, segment: range) -> bool:

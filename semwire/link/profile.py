@@ -9,17 +9,19 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from semwire.arrays import Floats
+from semwire.arrays import Floats, Ints
 from semwire.facts import Relation
 from semwire.knowledge.model_file import pack, unpack
 
 LEARNED_COLUMNS = 32
+CYCLE = 61  # Of turns. It is prime, so a term's turns go through all of a row's columns.
 
 _UNMEASURED_BITS = 8.0  # What a role is taken to need, where the profile does not say.
 _SPARE_BITS = 0.5  # Added to each role's surprisal, so that a surprise there still gets through.
 _TILT = 0.5  # The last role's weight against the first's: a search hears later slots as noise.
-_EVEN_TILT = 2.5  # The same for even shares: no later term tests the last slot.
+_TURN_TILT = 3.0  # The same for turns: no later term tests the last slot.
 _LEAST_WEIGHT = 0.3  # Of the mean role's.
+_STRIDE = 38  # The cycle over the golden ratio, so that any short run of turns is shared fairly.
 
 
 class LearnedRows(NamedTuple):
@@ -56,9 +58,10 @@ class Profile:
         weights = (bits + _SPARE_BITS) * _TILT ** np.linspace(0, 1, relation.arity)
         return self._with_relation(np.maximum(weights, _LEAST_WEIGHT * weights.mean()))
 
-    def even_shares(self, arity: int) -> Floats:
-        """Shares that favour no role by its surprisal."""
-        return self._with_relation(_EVEN_TILT ** np.linspace(0, 1, arity))
+    def turns(self, arity: int) -> Ints:
+        """(CYCLE,): the term that has each symbol of a cycle to itself. 0 is the relation's."""
+        shares = self._with_relation(_TURN_TILT ** np.linspace(0, 1, arity))
+        return np.searchsorted(shares.cumsum(), (np.arange(CYCLE) * _STRIDE % CYCLE + 0.5) / CYCLE)
 
     def _with_relation(self, weights: Floats) -> Floats:
         return np.append(self.relation_share, (1 - self.relation_share) * weights / weights.sum())

@@ -53,7 +53,7 @@ class Sender:
     ) -> None:
         one_shot = symbols_per_fact is not None
         self.header = Header(message_id, len(facts), profile.digest, kb_version, codebook, one_shot)
-        self.rounds = self.channel_uses = self._even = 0
+        self.rounds = self.channel_uses = self._turns = 0
         opening = min(opening or _FIRST_OPENING, MAX_OPENING_SYMBOLS)
         self._opening = opening if symbols_per_fact is None else symbols_per_fact
         if not 1 <= self._opening <= MAX_STREAM_SYMBOLS:
@@ -64,7 +64,7 @@ class Sender:
             self._encoders.append(TransceiverEncoder(code, facts, symbols_per_fact))
         else:
             if one_shot:  # No later round can rescue a surprise or a gap in a role of little power.
-                self._even = max(self._opening - LEARNED_COLUMNS, 0)
+                self._turns = max(self._opening - LEARNED_COLUMNS, 0)
             phrases, new_names = escape(facts, entities, relations)
             self._add_encoder(Lexicon(profile, code), phrases)
             if new_names and not one_shot:
@@ -76,8 +76,8 @@ class Sender:
     def open(self) -> list[Forward]:
         """The first round, which gives every fact the same symbols of the same streams."""
         streams = KINDS * np.arange(self.header.fact_count) + Kind.EMBEDDING
-        counts = np.repeat([self._opening - self._even, self._even], len(streams))
-        return self._round(np.append(streams, streams + Kind.EVEN), counts)
+        counts = np.repeat([self._opening - self._turns, self._turns], len(streams))
+        return self._round(np.append(streams, streams + Kind.TURNS), counts)
 
     def answer(self, request: Request) -> list[Forward]:
         """The next round: the symbols that follow those already sent, in each stream asked for."""

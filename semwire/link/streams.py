@@ -13,7 +13,7 @@ SEGMENT_ITEMS = 8
 
 class Kind(IntEnum):
     EMBEDDING = 0  # The item's hyperedge embedding.
-    EVEN = 1  # The same with even shares of power, for an item that holds a surprise.
+    TURNS = 1  # Its terms, one to a symbol, for an item that holds a surprise.
     CHAIN = 2  # A hash of the item and of those before it in its segment.
     CHECK = 3  # The check word of the item's block. Only a block's first item is asked for it.
 

@@ -7,7 +7,7 @@ import pytest
 
 from semwire.channel.settings import ChannelSettings
 from semwire.errors import TooLargeError
-from semwire.facts import PAIR, Fact, Relation
+from semwire.facts import MAX_ARITY, PAIR, Fact, Relation
 from semwire.inference.completion import Completer
 from semwire.inference.prior import Prior
 from semwire.knowledge.base import KnowledgeBase
@@ -74,6 +74,23 @@ def test_the_widest_fact_of_unlikely_names_verifies_at_minus_6_db(link, prior):
     wide = [Fact("wide", tuple(rng.choices(prior.knowledge.entities.names, k=16))) for _ in "ab"]
     prior.knowledge.update({wide[0]: 50})
     assert_delivered(link(snr_db=-6), wide[1:])
+
+
+def test_a_fact_that_is_all_surprises_costs_a_bounded_multiple_of_its_bits(link, prior):
+    strangers = [f"unused {number}" for number in range(4096)]
+    prior.knowledge.update({}, strangers)
+    rng, clear = random.Random(0), link(snr_db=20)
+    facts = [Fact("flight", tuple(rng.sample(strangers, 4))) for _ in range(16)]
+    shannon = 4 * 12 / (np.log2(101) / 2)
+    assert assert_delivered(clear, facts).channel_uses / len(facts) < 4 * shannon
+
+
+@pytest.mark.parametrize("relations", [1, 30, 5000])
+def test_every_term_has_a_turn_and_all_arities_agree_on_the_relations(relations):
+    profile = Profile({Relation(str(number), 1): [1.0] for number in range(relations)})
+    for arity in range(1, MAX_ARITY + 1):
+        assert set(profile.turns(arity)) == set(range(1 + arity))
+        assert ((profile.turns(arity) == 0) == (profile.turns(1) == 0)).all()
 
 
 def test_new_names_and_relations_are_spelled_and_never_stored(link, prior):

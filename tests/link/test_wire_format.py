@@ -22,7 +22,7 @@ RELATION = Relation("flight", 3)
 PROFILE = Profile({RELATION: (3.0, 7.0, 0.5)})
 WEIGHTS = np.array([3.5, 7.5 * 0.5**0.5, 0.3 * (3.5 + 7.5 * 0.5**0.5 + 1 * 0.5) / 3])
 SHARES = [0.01, *(0.99 * WEIGHTS / WEIGHTS.sum())]
-EVEN_SHARES = [0.01, *(0.99 * np.array([1, 2.5**0.5, 2.5]) / (3.5 + 2.5**0.5))]
+TURN_SHARES = [0.01, *(0.99 * np.array([1, 3**0.5, 3]) / (4 + 3**0.5))]
 FACTS = [Fact("flight", ("UA", "Zürich", None)), Fact("flight", ("UA", "UA", "new"))]
 
 
@@ -54,13 +54,22 @@ def key_and_row(word):
     return key, unit_power(np.round(47 * quantiles(128)))[sorted(range(128), key=noise.__getitem__)]
 
 
-def embedding_and_hash(item, words, shares=SHARES, positions=range(200)):
+def by_profile(term, _position):
+    return SHARES[term]
+
+
+def by_turns(term, position):
+    point = (38 * position % 61 + 0.5) / 61
+    return sum(TURN_SHARES[:term]) < point <= sum(TURN_SHARES[: term + 1])
+
+
+def embedding_and_hash(item, words, share=by_profile, positions=range(200)):
     state = salt = absorb(key_and_row(b"M" + counted("m1"))[0], item)
     symbols = np.zeros(len(positions))
-    for share, (key, row) in zip(shares, map(key_and_row, words), strict=True):
+    for term, (key, row) in enumerate(map(key_and_row, words)):
         for at, i in enumerate(positions):
             sign = -1 if draw(state, 1 + i // 64) >> i % 64 & 1 else 1
-            symbols[at] += share**0.5 * sign * row[(salt + i) % 128]
+            symbols[at] += share(term, i) ** 0.5 * sign * row[(salt + i) % 128]
         state = absorb(state, key)
     return symbols, state
 
@@ -83,13 +92,13 @@ def test_every_stream_follows_the_specification():
     flight, united = b"R\3" + counted("flight"), b"E" + counted("UA")
     first, first_hash = embedding_and_hash(0, [flight, united, b"E" + counted("Zürich"), b"G"])
     second, second_hash = embedding_and_hash(1, [flight, united, united, b"X"])
-    even, _ = embedding_and_hash(
-        1, [flight, united, united, b"X"], EVEN_SHARES, range(32767, 32567, -1)
+    turns, _ = embedding_and_hash(
+        1, [flight, united, united, b"X"], by_turns, range(32767, 32567, -1)
     )
     chain = absorb(absorb(0, first_hash), second_hash)
     assert sent(0, 200) == pytest.approx(first, abs=1e-6)
     assert sent(4, 200) == pytest.approx(second, abs=1e-6)
-    assert sent(5, 200) == pytest.approx(even, abs=1e-6)
+    assert sent(5, 200) == pytest.approx(turns, abs=1e-6)
     assert sent(6, 200) == pytest.approx(hash_stream(chain, 200), abs=1e-6)
     assert sent(3, 200) == pytest.approx(hash_stream(absorb(0, chain), 200), abs=1e-6)
 
