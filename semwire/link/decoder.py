@@ -19,7 +19,7 @@ class Decoder:
     """Serves any number of listeners, on one thread. It follows the knowledge base by itself."""
 
     typical_bits: float
-    """The mean surprisal of a fact's entities."""
+    """The mean surprisal of a fact: its relation's and its entities'."""
 
     def __init__(
         self, prior: Predictor, profile: Profile, custom: CustomCode | None = None
@@ -68,4 +68,5 @@ class Decoder:
     def _mean_surprisal(self) -> float:
         surprisal = self.profile.surprisal
         bits = [sum(surprisal.get(r, [_UNMEASURED_BITS])) for r in self.prior.knowledge.relations]
-        return float(np.dot(self.prior.relation_probabilities(), bits)) or _UNMEASURED_BITS
+        chances = self.prior.relation_probabilities()
+        return float(chances @ (bits - np.log2(chances))) or _UNMEASURED_BITS

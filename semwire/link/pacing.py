@@ -24,7 +24,7 @@ _STEP_PER_ODDS = 0.4  # more for each halving of those odds,
 _STEP_GROWTH = 0.75  # and, with no list at all, more for each bit that it has past the opening.
 _SURPRISE = 11.0  # Bits past the opening, from which on an embedding is asked for in turns.
 
-_FIRST_EFFORT = 280.0  # Search steps, where a symbol carries one bit.
+_FIRST_EFFORT = 600.0  # Search steps, where a symbol carries one bit.
 _EFFORT_DOUBLING = 9.0  # Bits past the opening.
 _MOST_EFFORT = 4096.0
 
