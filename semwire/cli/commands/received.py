@@ -1,7 +1,9 @@
 """`semwire received`: the facts that have arrived, for people, spreadsheets and programs."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from semwire.client import Client
 
 ROWS_SHOWN = 40
+ROWS_A_CALL = 64
 
 
 @click.command()
@@ -110,17 +113,22 @@ def _only_verified(facts: list["ListedFact"]) -> list["ListedFact"]:
 
 def _fill(client: "Client", facts: list["ListedFact"]) -> None:
     """Put the receiver's best guess in each gap that is still open."""
+    by_relation = defaultdict(list)
     for arrived in facts:
-        gaps = arrived.fact.gaps
-        if not gaps or arrived.unknown or arrived.lost:
-            continue
-        try:
-            (result,) = client.complete([arrived.fact], top_k=1).results
-        except InvalidInputError:  # The knowledge base lacks this relation, so it has no guess.
-            continue
+        if arrived.fact.gaps and not (arrived.unknown or arrived.lost):
+            by_relation[arrived.fact.signature].append(arrived)
+    for rows in by_relation.values():
+        with suppress(InvalidInputError):  # A relation that the knowledge base lacks has no guess.
+            for start in range(0, len(rows), ROWS_A_CALL):
+                _fill_batch(client, rows[start : start + ROWS_A_CALL])
+
+
+def _fill_batch(client: "Client", rows: list["ListedFact"]) -> None:
+    results = client.complete([arrived.fact for arrived in rows], top_k=1).results
+    for arrived, result in zip(rows, results, strict=True):
         for best in result.candidates:
-            arrived.entities, arrived.inferred = list(best.entities), list(gaps)
-            arrived.probability = best.probability
+            arrived.inferred = list(arrived.fact.gaps)
+            arrived.entities, arrived.probability = list(best.entities), best.probability
 
 
 def _print_csv(facts: list["ListedFact"], bom: bool) -> None:
