@@ -89,8 +89,10 @@ class Setting:
         prior: Predictor | None = None,
         profile: Profile | None = None,
     ) -> LocalLink:
-        """A new link, which remembers nothing of earlier points."""
-        return LocalLink(prior or self.models.prior, profile or self.models.profile, channel)
+        """A new link, warmed as a receiver's is at its start. It has seen no earlier point."""
+        link = LocalLink(prior or self.models.prior, profile or self.models.profile, channel)
+        link.decoder.warm_up()
+        return link
 
 
 def messages(facts: list[Item], size: int = MESSAGE) -> list[list[Item]]:

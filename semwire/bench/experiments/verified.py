@@ -58,7 +58,7 @@ def uses_against_snr(setting: Setting) -> Iterator[Chart]:
         for snr_db in setting.plan.snrs_db:
             channel = setting.channel(snr_db, fading)
             _add_link(chart, "Semwire", snr_db, deliver(setting.link(channel), batches))
-            ignorant = setting.link(channel, UniformPrior(knowledge), flat)
+            ignorant = LocalLink(UniformPrior(knowledge), flat, channel)
             delivery = deliver(ignorant, batches[:UNIFORM_MESSAGES])
             _add_link(chart, "Semwire, uniform prior", snr_db, delivery)
             _add_baselines(chart, snr_db, setting, channel)
