@@ -1,9 +1,10 @@
 """What the readers return."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
+from semwire.errors import InvalidInputError
 from semwire.facts import Fact, Relation
 from semwire.files.columns import folded
 from semwire.wording import counted
@@ -40,11 +41,11 @@ class FactFile:
 
     def aligned(self, known: Roles) -> Self:
         """Put columns in the order of a known relation that has the same ones in another order."""
-        orders = {}
-        for relation, roles in self.roles.items():
-            ours, theirs = [*map(folded, roles)], [*map(folded, known.get(relation, ()))]
-            if ours != theirs and sorted(ours) == sorted(set(theirs)):
-                orders[relation] = [ours.index(role) for role in theirs]
+        orders = {
+            relation: order
+            for relation, roles in self.roles.items()
+            if relation in known and (order := _reordering(relation, roles, known[relation]))
+        }
         if not orders:
             return self
 
@@ -59,6 +60,20 @@ class FactFile:
             roles=self.roles | {relation: known[relation] for relation in orders},
             notes=[*self.notes, f"Put the columns in their known order: {', '.join(said)}."],
         )
+
+
+def _reordering(relation: Relation, roles: Sequence[str], known: Sequence[str]) -> list[int] | None:
+    """Where each known column is among `roles`, if any of them has moved."""
+    ours, theirs = [*map(folded, roles)], [*map(folded, known)]
+    if all(our == their or our not in theirs for our, their in zip(ours, theirs, strict=True)):
+        return None
+    if sorted(ours) != sorted(set(theirs)):
+        raise InvalidInputError(
+            f"{relation.name} has the columns {', '.join(known)}, and this table has "
+            f"{', '.join(roles)}. Some have moved and some differ, so they cannot be matched. "
+            "Give --columns in the known order, or another --relation."
+        )
+    return [ours.index(role) for role in theirs]
 
 
 @dataclass(frozen=True)

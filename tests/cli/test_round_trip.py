@@ -104,8 +104,10 @@ def test_columns_in_another_order_are_sent_in_the_known_one(semwire, table_of, f
 
 def test_a_table_that_departs_from_the_fitted_one_is_remarked_on(semwire, flights):
     save([list("abcde"), flights[3].entities])
-    assert "will arrive as carrier, flight" in semwire("send", *AS_FLIGHTS).stderr
+    assert "take the places of carrier, flight" in semwire("send", *AS_FLIGHTS).stderr
     assert "Did you mean 'flight/5'?" in semwire("send", *AS_FLIGHTS, "--columns", "a,b").stderr
+    save([["day", *HEADER], ["1", *flights[3].entities]])
+    assert f"give --columns {','.join(HEADER)}" in semwire("send", *AS_FLIGHTS).stderr
 
 
 def test_names_stay_text_in_a_spreadsheet_and_a_terminal(semwire, table_of):

@@ -136,6 +136,14 @@ def test_columns_in_another_order_are_aligned_with_the_known_relation(saved):
     assert "known order" in aligned.notes[0]
 
 
+def test_columns_that_have_both_moved_and_changed_are_refused(saved):
+    known = {Relation("r", 3): ("a", "b", "c")}
+    renamed = read_facts(saved("a,b,z\n1,2,3\n"), "r")
+    assert renamed.aligned(known) == renamed
+    with pytest.raises(InvalidInputError, match="cannot be matched"):
+        read_facts(saved("b,a,z\n2,1,3\n"), "r").aligned(known)
+
+
 def test_json_lines_keep_the_spelling_of_numbers(saved):
     text = '{"a": 1.50, "b": true}\n\n{"B": null, "A": 1e3}\n{"a": "007"}\n'
     contents = read_facts(saved(text, "a.jsonl"), "r")

@@ -41,6 +41,16 @@ def test_facts_are_added_removed_and_listed(kb):
         assert log.load().roles == {Relation("crew", 2): ("mission", "pilot")}
 
 
+def test_columns_in_another_order_add_and_remove_the_same_facts(kb, tmp_path):
+    (tmp_path / "turned.csv").write_text("Pilot,Mission\nSwigert,A13\n")
+    kb("add", "crews.csv", "--relation", "crew")
+    before = kb("export")
+    assert "known order" in kb("add", "turned.csv", "--relation", "crew")
+    assert '["A13", "Swigert"]' in kb("export")
+    kb("remove", "turned.csv", "--relation", "crew")
+    assert kb("export") == before
+
+
 @pytest.mark.parametrize("format", ["jsonl", "hif"])
 def test_an_export_loads_back_with_its_counts(kb, tmp_path, format):
     kb("add", "crews.csv", "--relation", "crew")

@@ -53,7 +53,7 @@ def add(
     from semwire.knowledge.delta import Delta
 
     only_names = not words and (entities or aliases)
-    given = FactFile([]) if only_names else _facts_given(words, relation, columns)
+    given = FactFile([]) if only_names else _facts_given(words, relation, columns, home)
     names = given.names + (read_names(entities) if entities else [])
     delta = Delta.of(given.facts, names, given.roles, read_aliases(aliases) if aliases else {})
     with Home(home).log() as log:
@@ -84,7 +84,7 @@ def remove(
     """Remove facts, however often they were seen. Their names stay."""
     from semwire.knowledge.delta import Delta
 
-    delta = Delta(remove=set(_facts_given(words, relation, columns).facts))
+    delta = Delta(remove=set(_facts_given(words, relation, columns, home).facts))
     with Home(home).log(create=False) as log:
         knowledge = log.load()
         version = log.append(delta, id)
@@ -215,12 +215,13 @@ def _reaching(site: str, token: str | None) -> Iterator["Site"]:
 
 
 def _facts_given(
-    words: Sequence[str], relation: str | None, columns: list[str] | None
+    words: Sequence[str], relation: str | None, columns: list[str] | None, home: Path
 ) -> "FactFile":
-    from semwire.files import FactFile, read_facts
+    from semwire.cli.known_columns import read_as_known
+    from semwire.files import FactFile
 
     if len(words) == 1:
-        contents = read_facts(words[0], relation, columns).gapless()
+        contents = read_as_known(words[0], relation, columns, home).gapless()
         notes(contents.notes)
         return contents
     if not words or relation or columns or all(map(os.path.isfile, words)):

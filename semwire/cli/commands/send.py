@@ -1,7 +1,5 @@
 """`semwire send`: a typed fact, or a file of any length, across the link."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,13 +7,12 @@ import click
 
 from semwire.cli import display
 from semwire.cli.options import checked_id, home_option, json_option, table_options, typed_fact
-from semwire.errors import InvalidInputError, NotFoundError, UnavailableError
-from semwire.facts import MAX_FACTS_PER_MESSAGE, Fact, Relation
-from semwire.wording import counted, did_you_mean
+from semwire.errors import InvalidInputError, UnavailableError
+from semwire.facts import MAX_FACTS_PER_MESSAGE, Fact
+from semwire.wording import counted
 
 if TYPE_CHECKING:
     from semwire.client import Client
-    from semwire.knowledge.base import KnowledgeBase
 
 USAGE = "give one FILE, or a RELATION and its entities as separate words"
 
@@ -153,31 +150,13 @@ def _send_pairs(
 
 
 def _facts_in(path: str, relation: str | None, columns: list[str] | None, home: Path) -> list[Fact]:
-    from semwire.files import read_facts
-    from semwire.home import Home
+    from semwire.cli.known_columns import read_as_known
 
-    contents = read_facts(path, relation, columns)
-    if contents.roles:
-        with suppress(NotFoundError), Home(home).log(create=False) as log:
-            knowledge = log.load()
-            contents = contents.aligned(knowledge.roles)
-            for ours, roles in contents.roles.items():
-                display.notes(_differences(ours, roles, knowledge))
+    contents = read_as_known(path, relation, columns, home)
     display.notes(contents.notes)
     if not contents.facts:
         raise InvalidInputError(f"{path} holds no facts")
     return contents.facts
-
-
-def _differences(ours: Relation, roles: tuple[str, ...], known: "KnowledgeBase") -> Iterator[str]:
-    """Say how a table departs from what was fitted, since that is seldom meant."""
-    from semwire.files.columns import folded
-
-    if ours not in known.relations:
-        hint = did_you_mean(str(ours), map(str, known.relations))
-        yield f"{ours} is a new relation: it costs more to send, and has no column names.{hint}"
-    elif [*map(folded, theirs := known.roles.get(ours, roles))] != [*map(folded, roles)]:
-        yield f"The columns {', '.join(roles)} will arrive as {', '.join(theirs)}."
 
 
 def _send_file(
