@@ -89,8 +89,10 @@ class GrpcFace:
 
         async def exchange(_: object, context: Context) -> None:
             try:
+                # A caller who is refused in mid-write never learns why: see `Exchange.write`.
+                first = await from_caller(context.read())
                 with service.working_on(rpc):
-                    await relay(_requests(method, context), context)
+                    await relay(_requests(method, first, context), context)
             except Exception as error:
                 await _abort(context, error)
 
@@ -140,9 +142,13 @@ def _parse(method: MethodDescriptor, payload: bytes) -> Message:
         raise InvalidInputError(f"the {method.input_type.name} is truncated or damaged") from error
 
 
-async def _requests(method: MethodDescriptor, context: Context) -> AsyncIterator[Message]:
-    while isinstance(payload := await from_caller(context.read()), bytes):
+async def _requests(
+    method: MethodDescriptor, first: object, context: Context
+) -> AsyncIterator[Message]:
+    payload = first
+    while isinstance(payload, bytes):
         yield _parse(method, payload)
+        payload = await from_caller(context.read())
 
 
 async def _write(context: Context, message: Message) -> None:

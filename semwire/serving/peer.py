@@ -83,9 +83,12 @@ class Exchange:
         self._call, self._peer = call, peer
 
     async def write(self, message: Message) -> None:
+        """If the call ends meanwhile, grpc.aio may put INTERNAL for its reason (grpc#36066)."""
         try:
             await self._call.write(message)
         except (asyncio.InvalidStateError, grpc.RpcError):
+            if await self._call.code() is grpc.StatusCode.INTERNAL:
+                raise UnavailableError(f"{self._peer} hung up in mid-message") from None
             await self.read()  # The call is over, and reading raises the reason.
 
     async def read(self) -> Any:

@@ -23,6 +23,7 @@ from semwire.serving.ports import free_port
 from semwire.serving.process import serving
 from semwire.serving.service import Service
 from semwire.serving.settings import Settings
+from semwire.v1.link_pb2 import Burst
 
 
 class Echo:
@@ -133,6 +134,26 @@ async def test_work_past_the_limit_is_shed_and_counted():
 
 
 @pytest.mark.anyio
+async def test_an_exchange_that_is_shed_in_mid_write_is_told_to_try_again():
+    async def shed(peer):
+        with pytest.raises((errors.OverloadedError, errors.UnavailableError)):
+            async with peer.exchange("Carry") as link:
+                for _ in range(50):
+                    await link.write(Burst())
+                await link.read()
+
+    echo = Echo(max_in_flight=1)
+    echo.service.stream("Carry", lambda bursts: bursts)
+    async with serving(echo.service), echo.http, Peer("channel_proxy", echo.settings) as peer:
+        held = await echo.held_call()
+        try:
+            await asyncio.gather(*(shed(peer) for _ in range(200)))
+        finally:
+            echo.gate.set()
+            await held
+
+
+@pytest.mark.anyio
 async def test_a_large_body_is_refused_whether_or_not_it_states_its_length():
     async def chunks():
         for _ in range(4):
@@ -153,8 +174,8 @@ async def test_a_caller_who_stalls_in_mid_body_loses_its_place(monkeypatch):
     echo = Echo(max_in_flight=1)
     async with serving(echo.service):
         reader, writer = await asyncio.open_connection("127.0.0.1", echo.settings.http_port)
-        head = ["PUT /echo HTTP/1.1", "Authorization: Bearer right", "Content-Length: 2", "", "{"]
-        writer.write("\r\n".join(head).encode())
+        head = ["PUT /echo HTTP/1.1", "Host: echo", "Authorization: Bearer right"]
+        writer.write("\r\n".join([*head, "Content-Length: 2", "", "{"]).encode())
         assert b" 503 " in await reader.readline()
         assert await echo.by_grpc() == ChannelSettings()
         writer.close()
