@@ -1,5 +1,6 @@
 """One-shot decoding speed on one core, side by side with Sionna's list-8 Polar decoder."""
 
+import gc
 import statistics
 import time
 from collections.abc import Iterator
@@ -58,6 +59,7 @@ def _link_speed(
     prior, profile, _ = setting.models
     decoder, channel = Decoder(prior, profile), Channel(settings)
     rehearse(decoder)
+    gc.freeze()  # As a receiver does. One walk over all that is loaded outlasts the whole test.
     names = prior.knowledge.entities, prior.knowledge.relations
     seconds, exact = [], []
     for number, batch in enumerate(messages(facts)):
