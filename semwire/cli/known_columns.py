@@ -1,33 +1,32 @@
-"""Reading a file of facts beside a home, whose knowledge base may know its columns already."""
+"""Matching a file's columns to those that a knowledge base knows already."""
 
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from semwire.errors import NotFoundError
 from semwire.facts import Relation
-from semwire.files import FactFile, read_facts
+from semwire.files import FactFile
 from semwire.files.columns import folded
 from semwire.home import Home
 from semwire.knowledge.base import KnowledgeBase
 from semwire.wording import did_you_mean
 
 
-def read_as_known(
-    path: str, relation: str | None, columns: list[str] | None, home: Path
-) -> FactFile:
+def as_known(contents: FactFile, knowledge: KnowledgeBase) -> FactFile:
     """The file's facts in the known order of columns. Its notes say what else differs."""
-    contents = read_facts(path, relation, columns)
-    if not contents.roles:
-        return contents
-    try:
-        with Home(home).log(create=False) as log:
-            knowledge = log.load()
-    except NotFoundError:
-        return contents
     contents = contents.aligned(knowledge.roles)
     return replace(contents, notes=[*contents.notes, *_differences(contents, knowledge)])
+
+
+def as_known_in(home: Path, contents: FactFile) -> FactFile:
+    """`as_known`, with the home's knowledge base. It is loaded only for a file with columns."""
+    if contents.roles:
+        with suppress(NotFoundError), Home(home).log(create=False) as log:
+            return as_known(contents, log.load())
+    return contents
 
 
 def _differences(contents: FactFile, knowledge: KnowledgeBase) -> Iterator[str]:

@@ -49,11 +49,14 @@ def add(
     as_json: bool,
 ) -> None:
     """Add facts. They count as evidence at once, with no training."""
+    from semwire.cli.known_columns import as_known_in
     from semwire.files import FactFile, read_aliases, read_names
     from semwire.knowledge.delta import Delta
 
     only_names = not words and (entities or aliases)
-    given = FactFile([]) if only_names else _facts_given(words, relation, columns, home)
+    given = FactFile([]) if only_names else _facts_given(words, relation, columns)
+    given = as_known_in(home, given)
+    notes(given.notes)
     names = given.names + (read_names(entities) if entities else [])
     delta = Delta.of(given.facts, names, given.roles, read_aliases(aliases) if aliases else {})
     with Home(home).log() as log:
@@ -82,11 +85,15 @@ def remove(
     as_json: bool,
 ) -> None:
     """Remove facts, however often they were seen. Their names stay."""
+    from semwire.cli.known_columns import as_known
     from semwire.knowledge.delta import Delta
 
-    delta = Delta(remove=set(_facts_given(words, relation, columns, home).facts))
+    given = _facts_given(words, relation, columns)
     with Home(home).log(create=False) as log:
         knowledge = log.load()
+        given = as_known(given, knowledge)
+        notes(given.notes)
+        delta = Delta(remove=set(given.facts))
         version = log.append(delta, id)
     if absent := [fact for fact in delta.remove if not knowledge.count(fact)]:
         note(f"Not stored here: {counted(len(absent), 'fact')}, such as {min(absent)}.")
@@ -215,15 +222,12 @@ def _reaching(site: str, token: str | None) -> Iterator["Site"]:
 
 
 def _facts_given(
-    words: Sequence[str], relation: str | None, columns: list[str] | None, home: Path
+    words: Sequence[str], relation: str | None, columns: list[str] | None
 ) -> "FactFile":
-    from semwire.cli.known_columns import read_as_known
-    from semwire.files import FactFile
+    from semwire.files import FactFile, read_facts
 
     if len(words) == 1:
-        contents = read_as_known(words[0], relation, columns, home).gapless()
-        notes(contents.notes)
-        return contents
+        return read_facts(words[0], relation, columns).gapless()
     if not words or relation or columns or all(map(os.path.isfile, words)):
         raise click.UsageError("Give one file, or a relation and its entities.")
     return FactFile([typed_fact(words)])

@@ -150,9 +150,10 @@ def _send_pairs(
 
 
 def _facts_in(path: str, relation: str | None, columns: list[str] | None, home: Path) -> list[Fact]:
-    from semwire.cli.known_columns import read_as_known
+    from semwire.cli.known_columns import as_known_in
+    from semwire.files import read_facts
 
-    contents = read_as_known(path, relation, columns, home)
+    contents = as_known_in(home, read_facts(path, relation, columns))
     display.notes(contents.notes)
     if not contents.facts:
         raise InvalidInputError(f"{path} holds no facts")
